@@ -1,0 +1,1 @@
+"""Examine an LLM judge on known answers before anyone trusts it."""

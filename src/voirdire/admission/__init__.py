@@ -1,0 +1,1 @@
+"""From judgements to bars, a status and a receipt."""

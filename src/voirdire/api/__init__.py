@@ -1,0 +1,1 @@
+"""The public functions: each runs a workflow and writes its reports."""

@@ -1,0 +1,1 @@
+"""Making calls: concurrency, retries, the budget and the ledger."""

@@ -1,0 +1,161 @@
+"""Answers requests from the ledger where it can, and from the model where it must."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from voirdire.engine.caller import Caller
+from voirdire.engine.ledger import Answer, Ledger, request_key
+from voirdire.engine.progress import Budget, Progress
+from voirdire.errors import ModelError
+from voirdire.files.journal import Journal, exclusive
+from voirdire.files.storage import digest, untracked_folder
+from voirdire.models.protocol import Model, Reply, Request, TransientError
+from voirdire.models.routes import build_model
+from voirdire.models.settings import ModelSettings
+
+OUTAGE_CALLS = 64
+"""This many calls in a row lost on the way mean that the server is down."""
+BATCHES_SORTED_TOGETHER = 16
+
+Keyed = tuple[str, Request]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the engines of one command share."""
+
+    pack: Path
+    budget: Budget = field(default_factory=Budget)
+    progress: Progress = field(default_factory=Progress)
+    fresh: bool = False
+    """Ask everything anew."""
+    ledgers: Path | None = None
+    """The folder for ledgers, in place of the pack's `.voirdire`."""
+
+
+class Engine:
+    """One open model and its ledger. Get one from `open_engine`."""
+
+    def __init__(self, model: Model, model_digest: str | None, ledger: Ledger, job: Job) -> None:
+        self.model = model
+        self.digest = model_digest
+        self.ledger = ledger
+        self._job = job
+        self._caller = Caller(model, job.budget)
+        self._version_in_use: str | None = None
+        self._lost_in_a_row = 0
+
+    async def ask(self, requests: Iterable[Request], count: int) -> list[Answer | None]:
+        """Answer `count` requests, in order; `None` for those that the budget left unasked.
+
+        Requests are drawn from the iterable as they are needed, and identical ones are asked
+        once. A call lost on the way gives an answer with a failure, which isn't stored.
+        """
+        progress, task = self._job.progress, self.model.settings.model
+        progress.expect(task, count)
+        keys: list[str] = []
+        answers: dict[str, Answer | None] = {}
+
+        def unanswered() -> Iterator[Keyed]:
+            for request in requests:
+                keys.append(key := request_key(request))
+                if key not in answers:
+                    stored = answers[key] = self.ledger.get(key)
+                    if stored is None:
+                        yield key, request
+                        continue
+                    self._check_version(stored.reply)
+                progress.advance(task, 1)
+
+        batches = _batches(unanswered(), self.model.batch_size)
+
+        async def work() -> None:
+            for batch in batches:
+                for answer in await self._call(batch):
+                    answers[answer.key] = answer
+                    progress.advance(task, 1)
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(count, self._caller.throttle.ceiling)):
+                    workers.create_task(work())
+        except ExceptionGroup as errors:
+            first = errors.exceptions[0]
+            raise first from first.__cause__
+        return [answers[key] for key in keys]
+
+    async def _call(self, batch: list[Keyed]) -> list[Answer]:
+        try:
+            replies, seconds = await self._caller.call([request for _, request in batch])
+        except TransientError as error:
+            self._lost_in_a_row += len(batch)
+            if error.unreachable or self._lost_in_a_row >= OUTAGE_CALLS:
+                raise ModelError(
+                    f"{self.model.settings.model} isn't answering: {error}. "
+                    "Finished calls are kept; run the command again once the server is up."
+                ) from None
+            return [Answer(key, Reply(str(error), error.cause), time.time(), 0) for key, _ in batch]
+        self._lost_in_a_row = 0
+        answers = [
+            Answer(key, reply, time.time(), seconds / len(replies))
+            for (key, _), reply in zip(batch, replies, strict=False)
+        ]
+        for answer in answers:
+            self.ledger.add(answer)
+        for answer in answers:
+            self._check_version(answer.reply)
+        return answers
+
+    def _check_version(self, reply: Reply) -> None:
+        self._version_in_use = self._version_in_use or reply.version
+        if reply.version not in (None, self._version_in_use):
+            raise ModelError(
+                f"the model behind {self.model.settings.model} changed from "
+                f"{self._version_in_use} to {reply.version}, and one result can't vouch for two. "
+                "Run the command again to examine the new one."
+            )
+
+
+def _batches(requests: Iterator[Keyed], size: int) -> Iterator[list[Keyed]]:
+    """Batches of similar length, which waste the least on padding."""
+    if size == 1:
+        yield from ([keyed] for keyed in requests)
+    while pool := list(islice(requests, size * BATCHES_SORTED_TOGETHER)):
+        pool.sort(key=lambda keyed: sum(len(turn["content"]) for turn in keyed[1].messages))
+        yield from (pool[start : start + size] for start in range(0, len(pool), size))
+
+
+def call_shape(model: Model) -> dict[str, object]:
+    """The settings that shape a model's replies, as opposed to how fast they come."""
+    settings = model.settings
+    return {
+        "options": model.effective_options(),
+        "structured": settings.structured,
+        "context_window": settings.context_window,
+    }
+
+
+@asynccontextmanager
+async def open_engine(settings: ModelSettings, job: Job, scope: str) -> AsyncIterator[Engine]:
+    """Open a model with its ledger.
+
+    Each model, digest, set of options and `scope` has a ledger of its own. Pass the hash of the
+    prompt as the scope: ledgers then stay small, and different prompts can run side by side.
+    """
+    model = build_model(settings, job.pack)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(model.close)
+        model_digest = await model.open()
+        name = digest([model.address(), model_digest, call_shape(model), scope])[:24]
+        path = untracked_folder(job.ledgers or job.pack / ".voirdire") / f"ledger-{name}.jsonl"
+        waiting = "Waiting for another command that is calling the same judge."
+        await stack.enter_async_context(exclusive(path, lambda: job.progress.note(waiting)))
+        ledger = Ledger(path, stack.enter_context(Journal(path)), fresh=job.fresh)
+        yield Engine(model, model_digest, ledger, job)
+        if not job.budget.exhausted:
+            ledger.finish()

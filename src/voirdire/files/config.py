@@ -1,0 +1,141 @@
+"""YAML settings, validated so that each problem is reported with its file and line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from voirdire.errors import InputError, suggest
+from voirdire.files.storage import read_text
+
+MAX_BYTES = 2**20
+MAX_VALUES = 100_000
+MAX_DEPTH = 32
+
+Location = tuple[str, ...]
+
+
+class Strict(BaseModel):
+    """A record that rejects unknown keys and never changes."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        use_attribute_docstrings=True,
+    )
+
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A YAML mapping, with the line of each key."""
+
+    path: Path
+    data: dict[str, Any]
+    lines: Mapping[Location, int]
+
+    def validate(self, record: type[Record], data: object, at: Location = ()) -> Record:
+        """Validate `data`, which stands in the document under the keys `at`."""
+        try:
+            return record.model_validate(data)
+        except ValidationError as error:
+            problems = [
+                self.line_of((*at, *map(str, detail["loc"]))) + describe(detail, record, at)
+                for detail in error.errors()
+            ]
+            raise InputError.listing(self.path, problems) from None
+
+    def line_of(self, location: Location) -> str:
+        """The start of a message about a key, or about the nearest key above it."""
+        while location and location not in self.lines:
+            location = location[:-1]
+        return f"line {self.lines[location]}: " if location else ""
+
+
+def validate(record: type[Record], data: object, where: object) -> Record:
+    """Validate data that has no lines to point at, such as a JSON file or API arguments."""
+    try:
+        return record.model_validate(data)
+    except ValidationError as error:
+        raise InputError.listing(where, [describe(d, record) for d in error.errors()]) from None
+
+
+def describe(detail: ErrorDetails, record: type[BaseModel], at: Location = ()) -> str:
+    """One validation problem in plain words."""
+    location = [*at, *map(str, detail["loc"])]
+    name = ".".join(location)
+    if detail["type"] == "extra_forbidden":
+        return f"unknown key {name}; {suggest(location[-1], _keys_beside(record, detail['loc']))}"
+    if detail["type"] == "missing":
+        return f"{name} is missing"
+    message = detail["msg"].removeprefix("Value error, ")
+    return f"{name}: {message}" if name else message
+
+
+def _keys_beside(record: type[BaseModel], location: Sequence[str | int]) -> list[str]:
+    schema = record.model_json_schema()
+    node = schema
+    for step in (*location[:-1], None):
+        node = node.get("anyOf", [node])[0]
+        if "$ref" in node:
+            node = schema["$defs"][node["$ref"].rpartition("/")[2]]
+        if step is not None:
+            inner = node.get("properties", {}).get(step)
+            node = inner or node.get("additionalProperties") or node.get("items") or {}
+    return list(node.get("properties", ()))
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads `yes`, `no`, `on` and `off` as words, as YAML 1.2 does: they are common labels."""
+
+    def construct_word_or_bool(self, node: yaml.ScalarNode) -> bool | str:
+        return {"true": True, "false": False}.get(node.value.lower(), str(node.value))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_word_or_bool)
+
+
+def read_yaml(path: Path) -> Document:
+    """Read a YAML mapping. A repeated key is an error, not an override."""
+    lines: dict[Location, int] = {}
+    try:
+        loader = _Loader(read_text(path, max_bytes=MAX_BYTES))
+        root = loader.get_single_node()
+        if root is None:
+            return Document(path, {}, lines)
+        _index(path, root, (), lines)
+        data = loader.construct_document(root)  # type: ignore[no-untyped-call]
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{path}: {line}not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} must hold `key: value` settings")
+    return Document(path, data, lines)
+
+
+def _index(path: Path, node: yaml.Node, at: Location, lines: dict[Location, int]) -> None:
+    # Aliases are counted as often as they are used, which is what bounds their expansion.
+    if len(lines) > MAX_VALUES or len(at) > MAX_DEPTH:
+        raise InputError(f"{path} is past the limit of {MAX_VALUES:,} values, {MAX_DEPTH} deep")
+    if isinstance(node, yaml.MappingNode):
+        children = [(str(key.value), key, value) for key, value in node.value]
+    elif isinstance(node, yaml.SequenceNode):
+        children = [(str(position), value, value) for position, value in enumerate(node.value)]
+    else:
+        return
+    for name, start, child in children:
+        line = start.start_mark.line + 1
+        if first := lines.get((*at, name)):
+            raise InputError(f"{path}: line {line}: {name} is already set on line {first}")
+        lines[(*at, name)] = line
+        _index(path, child, (*at, name), lines)

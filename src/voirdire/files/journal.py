@@ -1,0 +1,72 @@
+"""Append-only JSON lines that survive a kill, a full disk and a second writer."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+_LOCK_POLL_SECONDS = 0.1
+
+
+def read_journal(path: Path) -> Iterator[dict[str, Any]]:
+    """Every whole record. A line that a crash tore is passed over."""
+    if not path.exists():
+        return
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for line in file:
+            try:
+                record = json.loads(line)
+            except ValueError:
+                continue
+            if isinstance(record, dict):
+                yield record
+
+
+class Journal:
+    """Appends records, each handed to the operating system before `append` returns."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("a+b")
+        if self._file.tell():
+            self._file.seek(-1, 2)
+            if self._file.read(1) != b"\n":
+                self._file.write(b"\n")  # so that a torn line doesn't take the next one with it
+
+    def append(self, record: dict[str, Any]) -> None:
+        self._file.write(_encode(record).encode() + b"\n")
+        self._file.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+
+@asynccontextmanager
+async def exclusive(path: Path, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
+    """Hold `path` against other commands and tasks, waiting for one that holds it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+    if not _acquire(lock):
+        on_wait()
+        while not _acquire(lock):
+            await asyncio.sleep(_LOCK_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _acquire(lock: FileLock) -> bool:
+    try:
+        lock.acquire()
+    except Timeout:
+        return False
+    return True

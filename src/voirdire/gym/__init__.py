@@ -1,0 +1,1 @@
+"""Tuning scoring prompts against expected ranges."""

@@ -1,0 +1,1 @@
+"""Profiles and kinds: build the prompt, read the reply."""

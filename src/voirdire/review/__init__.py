@@ -1,0 +1,1 @@
+"""Reviewing research claims, and promoting a review."""

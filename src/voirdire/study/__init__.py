@@ -1,0 +1,1 @@
+"""Pre-registered studies of retrieval against adapters."""

@@ -1,0 +1,1 @@
+"""Reading items, and the bundled suites."""
