@@ -112,7 +112,7 @@ def read_yaml(path: Path) -> Document:
         if root is None:
             return Document(path, {}, lines)
         _index(path, root, (), lines)
-        data = loader.construct_document(root)  # type: ignore[no-untyped-call]
+        data = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{path}: {line}not valid YAML: {error.problem}") from None
