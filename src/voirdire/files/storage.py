@@ -5,24 +5,53 @@ import json
 import os
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
+from typing import TextIO
 
 from voirdire.errors import InputError
 
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+
+
+@contextmanager
+def open_text(path: Path, *, max_bytes: int, newline: str | None = None) -> Iterator[TextIO]:
+    """Open a UTF-8 file, refused unread if it is larger than `max_bytes`."""
+    try:
+        if (size := path.stat().st_size) > max_bytes:
+            raise InputError(f"{path} holds {size:,} bytes; the limit is {max_bytes:,}")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            try:
+                yield file
+            except UnicodeDecodeError:
+                where = f"{path}: {_first_undecodable_line(file)}"
+                raise InputError(f"{where}not UTF-8 text; save the file as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from error
+
+
+def _first_undecodable_line(file: TextIOWrapper) -> str:
+    if not file.seekable():
+        return ""
+    file.seek(0)
+    file.reconfigure(errors="surrogateescape", newline=None)
+    line = 1
+    while chunk := file.read(2**20):
+        if found := _UNDECODED.search(chunk):
+            line += chunk.count("\n", 0, found.start())
+            break
+        line += chunk.count("\n")
+    return f"line {line}: "
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     """A UTF-8 file's text, refused unread if the file is larger than `max_bytes`."""
-    try:
-        if (size := path.stat().st_size) > max_bytes:
-            raise InputError(f"{path} holds {size:,} bytes; the limit is {max_bytes:,}")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"can't read {path}: {error.strerror}") from error
+    with open_text(path, max_bytes=max_bytes) as file:
+        return file.read()
 
 
 def write_text(path: Path, text: str) -> None:
