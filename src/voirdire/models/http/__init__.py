@@ -1,0 +1,1 @@
+"""What the routes that call a server share."""
