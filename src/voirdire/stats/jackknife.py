@@ -1,0 +1,103 @@
+"""Intervals for bounded statistics, from what each takes when one group is left out.
+
+A jackknife or a bootstrap alone sees no variation in a sample without mistakes, and so claims
+certainty where 15 entries give least. Each end of these intervals therefore also allows for one
+unseen group that goes wholly the other way. For a share, that is the Clopper-Pearson interval.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+
+Floats = NDArray[np.float64]
+Groups = NDArray[np.int64]
+"""Each item's group, numbered from 0 with no gaps."""
+
+UNSEEN_GROUPS_IN_A_DIFFERENCE = 7
+"""Discounts a correlation by n / (n + 7). Two shares that agree on every item then get about
+the 3.7 / n either way that an unseen disagreement calls for."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A statistic with its interval."""
+
+    value: float
+    low: float
+    high: float
+    left_out: Floats
+    """The statistic without each group in turn, which pairs it with another on the same groups."""
+    size: float
+    """How many groups of equal size would carry as much as the items that were measured."""
+
+
+def effective_size(counts: Floats | Groups) -> float:
+    """Kish's effective number of groups, from the number of items in each."""
+    return float(counts.sum() ** 2 / np.square(counts).sum())
+
+
+def bounded(
+    value: float, left_out: Floats, size: float, limits: tuple[float, float], tail: float
+) -> Measure:
+    """The interval of a statistic that lies within `limits`; each end errs with chance `tail`."""
+    least, span = limits[0], limits[1] - limits[0]
+    share = min(max((value - least) / span, 0.0), 1.0)
+    variance = float(left_out.var()) * (len(left_out) - 1) / span**2
+    low = least + span * _lower_share(share, variance, size, tail)
+    high = least + span * (1 - _lower_share(1 - share, variance, size, tail))
+    return Measure(value, min(low, value), max(high, value), left_out, size)
+
+
+def _lower_share(share: float, variance: float, size: float, tail: float) -> float:
+    """A quantile of the beta with the moments of a Bayesian bootstrap that has one more zero."""
+    kept = size / (size + 1)
+    mean = share * kept
+    spread = (variance * size * kept + share**2 * kept / (size + 1)) / (size + 2)
+    if not 0 < spread < mean * (1 - mean):
+        return 0.0
+    strength = mean * (1 - mean) / spread - 1
+    return float(betaincinv(mean * strength, (1 - mean) * strength, tail))
+
+
+def bounded_mean(
+    values: Floats, groups: Groups, limits: tuple[float, float], tail: float
+) -> Measure | None:
+    """The mean of the values that aren't NaN, if there are any."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return None
+    counts = np.bincount(groups, known)
+    sums = np.bincount(groups, np.where(known, values, 0))
+    mean = float(sums.sum() / counts.sum())
+    others = counts.sum() - counts
+    left_out = np.divide(sums.sum() - sums, others, out=np.full(len(sums), mean), where=others > 0)
+    return bounded(mean, left_out, effective_size(counts), limits, tail)
+
+
+def difference(after: Measure, before: Measure) -> Measure:
+    """`after` minus `before`, both measured on the same groups.
+
+    The two intervals are combined through their correlation (Zou's method of variance estimates
+    recovery), so what they allow for, skew and failures included, carries over.
+    """
+    size = min(after.size, before.size)
+    correlation = _correlation(after.left_out, before.left_out)
+    if correlation > 0:
+        correlation *= size / (size + UNSEEN_GROUPS_IN_A_DIFFERENCE)
+
+    def reach(first: float, second: float) -> float:
+        return math.sqrt(max(first**2 + second**2 - 2 * correlation * first * second, 0))
+
+    change = after.value - before.value
+    low = change - reach(after.value - after.low, before.high - before.value)
+    high = change + reach(after.high - after.value, before.value - before.low)
+    return Measure(change, low, high, after.left_out - before.left_out, size)
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    if min(np.ptp(first), np.ptp(second)) < 1e-12:
+        return 0.0
+    return float(np.corrcoef(first, second)[0, 1])
