@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TextIO
 
+from voirdire.files.cells import read_number
 from voirdire.files.rows import MAX_ROW_CHARACTERS, Row, TableError, bounded_lines, fold, respell
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**18
 _HEAD_ROWS = 50
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _QUOTING = 'put a cell that holds a separator or a quote in quotes, and write its quotes as ""'
 
 
@@ -23,6 +25,8 @@ class _Layout:
     """One reading of the top of a file."""
 
     separator: str
+    spaced: bool
+    """Whether a space follows each separator, as people type it."""
     lines_above: int
     header: list[str]
     body: list[list[str]]
@@ -47,12 +51,14 @@ class _Layout:
 
 
 def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
-    """The rows under the header, with every cell as it was written."""
+    """The rows under the header, with every cell as text."""
     if csv.field_size_limit() < MAX_ROW_CHARACTERS:
         csv.field_size_limit(MAX_ROW_CHARACTERS)
     lines = bounded_lines(file)
     head = _head(lines)
     if not (layout := _find_layout(head, wanted)):
+        if any(line.strip() for line in lines):
+            raise TableError(f"no header in the first {_HEAD_CHARACTERS:,} characters")
         return
     names = _names(layout, wanted)
     count, width = len(names), layout.width
@@ -60,23 +66,42 @@ def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
     repeat = None if layout.header_could_be_data else layout.header
     records = _records(chain(head[layout.lines_above :], lines), layout)
     next(records)
+    last_line, last_cells = 0, [""]
     for line, cells in records:
         if cells == repeat or not any(map(str.strip, cells)):
             continue
         if len(cells) != count and (not count < len(cells) <= width or _filled(cells[count:])):
             fix = _QUOTING if len(cells) > count else "give every row a cell for each column"
             raise TableError(
-                f"line {line}: the row has {len(cells)} cells, but the header on line "
+                f"line {line}: the row has {len(cells)} cell(s), but the header on line "
                 f"{layout.lines_above + 1} has {count}; {fix}"
             )
         values = dict(zip(names, cells))  # noqa: B905 (the keyword costs a tenth of the time)
         if has_unnamed:
             del values[""]
+        last_line, last_cells = line, cells
         yield Row(f"line {line}", values)
+    if _is_total(last_cells, layout):
+        raise TableError(
+            f"line {last_line}: the last row looks like a total; delete it, or move it up if not"
+        )
+
+
+def _is_total(cells: list[str], layout: _Layout) -> bool:
+    """Whether a row is only figures after a word like "Total", which no other row holds."""
+    word, *figures = [cell for cell in cells if cell.strip()] or [""]
+    if fold(word).rstrip(":") not in _TOTALS or sum(word in row for row in layout.body) > 1:
+        return False
+    try:
+        return bool([read_number(figure) for figure in figures])
+    except ValueError:
+        return False
 
 
 def _records(lines: Iterator[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=layout.separator, strict=True)
+    reader = csv.reader(
+        lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
+    )
     line = first = layout.lines_above + 1
     try:
         for cells in reader:
@@ -97,7 +122,7 @@ def _head(lines: Iterator[str]) -> list[str]:
     size = 0
     for line in lines:
         head.append(line)
-        size += len(line) if line.strip(f'{_SEPARATORS}" \r\n') else 0
+        size += len(line)
         if size > _HEAD_CHARACTERS:
             break
     return head
@@ -109,22 +134,32 @@ def _find_layout(head: list[str], wanted: Collection[str]) -> _Layout | None:
         head = ["\n", *head[1:]]
     keys = {fold(name) for name in wanted}
     layouts = [_layout(head, mark, keys) for mark in (declared[1] if declared else _SEPARATORS)]
-    return max(filter(None, layouts), key=lambda layout: layout.fit, default=None)
+    readable = [layout for layout in layouts if layout]
+    # Rows that one separator finds empty (",,,") are no header under another.
+    if len(readable) < len(layouts):
+        return None
+    return max(readable, key=lambda layout: layout.fit)
 
 
-def _layout(head: list[str], separator: str, keys: set[str]) -> _Layout | None:
-    top = list(islice(_filled_records(head, separator), _HEAD_ROWS))
+def _layout(
+    head: list[str], separator: str, keys: set[str], spaced: bool = False
+) -> _Layout | None:
+    top = list(islice(_filled_records(head, separator, spaced), _HEAD_ROWS))
     if not top:
         return None
     rows = [cells for _, cells in top]
     matches = [len(keys.intersection(map(fold, cells))) for cells in rows]
     at = _header_index(rows, matches)
+    if not spaced and {cell[:1] for cell in rows[at][1:]} == {" "}:
+        return _layout(head, separator, keys, spaced=True)
     body = [cells for cells in rows[at + 1 :] if cells != rows[at]]
-    return _Layout(separator, top[at][0], rows[at], body, matches[at])
+    return _Layout(separator, spaced, top[at][0], rows[at], body, matches[at])
 
 
-def _filled_records(head: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(head, delimiter=separator)
+def _filled_records(
+    head: list[str], separator: str, spaced: bool
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=spaced)
     lines_above = 0
     with suppress(csv.Error):  # reported with its line when the rows are read
         for cells in reader:
@@ -135,8 +170,10 @@ def _filled_records(head: list[str], separator: str) -> Iterator[tuple[int, list
 
 def _header_index(rows: list[list[str]], matches: list[int]) -> int:
     """The row that names most wanted columns, or else the first that isn't a one-cell title."""
-    best = matches.index(max(matches))
     filled = [_filled(cells) for cells in rows]
+    best = matches.index(max(matches))
+    # Data can spell column names too: a row as full, higher up, that names any is the header.
+    best = next((at for at in range(best) if matches[at] and filled[at] >= filled[best]), best)
     # One match may be a cell of data, so it counts only if the rows above look like titles.
     if matches[best] > 1 or (matches[best] and all(n < filled[best] for n in filled[:best])):
         return best
