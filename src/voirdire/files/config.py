@@ -1,5 +1,6 @@
 """YAML settings, validated so that each problem is reported with its file and line."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,13 +95,23 @@ def _keys_beside(record: type[BaseModel], location: Sequence[str | int]) -> list
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads `yes`, `no`, `on` and `off` as words, as YAML 1.2 does: they are common labels."""
+    """Reads values as YAML 1.2 does: `yes` and `1:30` are words, `010` is ten, `1e-4` a number."""
 
     def construct_word_or_bool(self, node: yaml.ScalarNode) -> bool | str:
         return {"true": True, "false": False}.get(node.value.lower(), str(node.value))
 
+    def construct_word_or_int(self, node: yaml.ScalarNode) -> int | str:
+        text = str(self.construct_scalar(node))
+        if ":" in text:
+            return text
+        return int(text, 0 if "x" in text or "b" in text else 10)
+
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_word_or_bool)
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_word_or_int)
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
 
 
 def read_yaml(path: Path) -> Document:
@@ -116,7 +127,9 @@ def read_yaml(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{path}: {line}not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{path} is nested past the limit of {MAX_DEPTH} levels") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold `key: value` settings")
