@@ -1,10 +1,12 @@
 """A causal language model as a function from token sequences to logits."""
 
 from collections.abc import Sequence
+from inspect import signature
 from typing import Protocol
 
 import torch
 from transformers import DynamicCache
+from transformers.modeling_outputs import CausalLMOutputWithPast
 
 from voirdire.models.local.loading import Network
 from voirdire.models.local.packed import PackedDecoder, can_pack
@@ -40,6 +42,8 @@ class PlainDecoder:
         self._network = network
         self._tokens: list[int] = []
         self._cache: DynamicCache | None = None
+        renamed = "cache" in signature(CausalLMOutputWithPast).parameters  # during transformers 5
+        self._cache_name = "cache" if renamed else "past_key_values"
 
     def rows(self, length: int) -> int:
         return 1
@@ -57,7 +61,9 @@ class PlainDecoder:
         if cache is None or not extends or len(known) <= rescale < len(tokens):
             known, cache = [], None
         new = torch.tensor([tokens[len(known) :]], device=self._network.device)
-        output = self._network(new, past_key_values=cache, use_cache=True, logits_to_keep=count)
-        self._tokens, self._cache = list(tokens), output.get("past_key_values")
+        output = self._network(
+            new, use_cache=True, logits_to_keep=count, **{self._cache_name: cache}
+        )
+        self._tokens, self._cache = list(tokens), output.get(self._cache_name)
         logits: torch.Tensor = output.logits[0, -count:].float()
         return logits

@@ -1,5 +1,7 @@
 """Guesses how a text goes on, from where its last few tokens occurred before."""
 
+from itertools import cycle, islice
+
 MATCHED_TOKENS = (6, 3, 2)
 
 
@@ -27,5 +29,7 @@ class Drafter:
         self._indexed = len(tokens)
         matches = (self._followed_at.get(tuple(tokens[-size:])) for size in MATCHED_TOKENS)
         source = next(filter(None, matches), len(tokens))
-        self._last = (len(tokens), tokens[source : source + self._reach])
-        return self._last[1]
+        # A match that runs into the end of the text is a loop, and the guess goes round again.
+        guess = list(islice(cycle(tokens[source : source + self._reach]), self._reach))
+        self._last = (len(tokens), guess)
+        return guess

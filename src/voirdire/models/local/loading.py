@@ -12,6 +12,7 @@ import transformers
 from transformers.utils import logging
 
 from voirdire.errors import ModelError
+from voirdire.models.local.linear import speed_up_linear_layers
 from voirdire.models.local.location import is_classifier, read_json
 from voirdire.models.local.worker import checkpoint
 
@@ -59,6 +60,7 @@ def load_network(folder: Path, dtype: str = "float32") -> Network:
         if isinstance(module, torch.nn.ModuleList):
             for layer in module:
                 layer.register_forward_pre_hook(checkpoint)
+    speed_up_linear_layers(network)
     return network.eval()
 
 

@@ -22,24 +22,26 @@ _SETTINGS = re.compile(
 _VOCABULARY = re.compile(r"vocab\.(json|txt)|merges\.txt|tekken\.json|[\w.]+\.model")
 
 
-def locate(name: str, pack: Path) -> Path:
-    """The folder that holds the model, downloaded first if it isn't on this machine."""
-    if folder := stored_folder(name, pack):
+def locate(name: str, pack: Path, revision: str | None = None) -> Path:
+    """The folder that holds the model, downloaded first if it isn't on this machine.
+
+    `revision` is a commit, branch or tag on the Hub; a folder has none.
+    """
+    if folder := stored_folder(name, pack, revision):
         return folder
-    if _is_folder(name, pack):
-        folder = pack / Path(name).expanduser()
+    if folder := _own_folder(name, pack):
         if not folder.is_dir():
             raise ModelError(f"local/{name}: there is no folder {folder}, and that is no Hub id")
     else:
-        folder = _download(name)
+        folder = _download(name, revision)
     model_files(folder)
     return folder
 
 
-def stored_folder(name: str, pack: Path) -> Path | None:
+def stored_folder(name: str, pack: Path, revision: str | None = None) -> Path | None:
     """The model's folder if all of it is on this machine. Never uses the network."""
     try:
-        folder = pack / Path(name).expanduser() if _is_folder(name, pack) else _snapshot(name)
+        folder = _own_folder(name, pack) or _snapshot(name, revision or "main")
         model_files(folder)
     except (ModelError, OSError, ModuleNotFoundError):
         return None
@@ -71,16 +73,19 @@ def read_json(path: Path) -> dict[str, Any]:
         raise ModelError(f"{path} is not a JSON object; replace it with a sound copy") from None
 
 
-def _is_folder(name: str, pack: Path) -> bool:
-    return not _HUB_ID.fullmatch(name) or (pack / name).is_dir()
+def _own_folder(name: str, pack: Path) -> Path | None:
+    """The folder that the name means, unless it is a Hub id."""
+    folder = pack / Path(name).expanduser()
+    return folder if folder.is_dir() or not _HUB_ID.fullmatch(name) else None
 
 
-def _snapshot(name: str) -> Path:
+def _snapshot(name: str, revision: str) -> Path:
     # The cache's layout is documented, and the library's own look-up is slow to import.
     from huggingface_hub.constants import HF_HUB_CACHE
 
     repository = Path(HF_HUB_CACHE).expanduser() / "--".join(["models", *name.split("/")])
-    return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+    ref = repository / "refs" / revision
+    return repository / "snapshots" / (ref.read_text().strip() if ref.is_file() else revision)
 
 
 def _needed(where: object, present: Collection[str], fetch: Callable[[str], Path]) -> list[str]:
@@ -105,7 +110,7 @@ def _needed(where: object, present: Collection[str], fetch: Callable[[str], Path
     return [*names, _WEIGHTS_INDEX, *sorted(set(shards.values()))]
 
 
-def _download(name: str) -> Path:
+def _download(name: str, revision: str | None) -> Path:
     with needs_extra("local", PURPOSE):
         import huggingface_hub as hub
         from huggingface_hub import errors
@@ -113,10 +118,13 @@ def _download(name: str) -> Path:
     hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
     def fetch(file: str) -> Path:
-        return Path(hub.hf_hub_download(name, file))
+        return Path(hub.hf_hub_download(name, file, revision=revision))
 
     try:
-        files = [fetch(file) for file in _needed(name, hub.list_repo_files(name), fetch)]
+        listed = hub.list_repo_files(name, revision=revision)
+        files = [fetch(file) for file in _needed(name, listed, fetch)]
+    except errors.RevisionNotFoundError:
+        raise ModelError(f"{name} has no revision {revision} on the Hugging Face Hub") from None
     except errors.GatedRepoError:
         raise ModelError(
             f"{name} is gated: accept its terms on the Hugging Face Hub, then set HF_TOKEN"
@@ -129,9 +137,9 @@ def _download(name: str) -> Path:
     except ModelError:
         raise
     except Exception as error:  # the HTTP client, and so its errors, vary with the version
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise ModelError(
             f"local/{name} is neither a folder in the pack nor in the Hugging Face cache, and "
-            f"downloading it failed: {reason} Check the name and the connection"
+            f"downloading it failed: {reason}. Check the name and the connection"
         ) from error
     return files[0].parent

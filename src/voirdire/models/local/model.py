@@ -33,6 +33,7 @@ class LocalModel(Model):
             raise InputError(f"{settings.model} runs in this process; remove its base_url")
         self._options = validate(LocalOptions, settings.options, f"the options of {settings.model}")
         self._resident: Resident | None = None
+        self._classifies = False
 
     def effective_options(self) -> dict[str, Any]:
         return self._options.model_dump()
@@ -47,7 +48,8 @@ class LocalModel(Model):
             digest = await run_detached(partial(model_digest, folder))
         except OSError as error:
             raise ModelError(f"can't read {error.filename}: {error.strerror}") from error
-        if is_classifier(folder):
+        self._classifies = is_classifier(folder)
+        if self._classifies:
             self._refuse_decoding_options()
         # A batch is what an interruption loses, so it is small where it is slow.
         if shutil.which("nvidia-smi"):
@@ -60,6 +62,11 @@ class LocalModel(Model):
     async def complete(self, requests: Sequence[Request]) -> list[Reply]:
         if self._resident is None:
             raise RuntimeError("open the model before calling it")
+        if not self._classifies and any(request.text_pair is not None for request in requests):
+            raise InputError(
+                f"{self.settings.model} is a chat model, and `text_pair` is for a classifier; "
+                "put that text in the prompt"
+            )
         if not self.settings.structured:
             requests = [replace(request, schema=None, choices=()) for request in requests]
         limits = filter(None, (self._options.num_ctx, self.settings.context_window))
