@@ -3,9 +3,16 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
-from tenacity import wait_exponential_jitter as backoff
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from voirdire.engine.progress import Budget
 from voirdire.engine.throttle import Throttle
@@ -14,7 +21,7 @@ from voirdire.models.protocol import Cause, Model, Reply, Request, TransientErro
 
 LONGEST_WAIT_SECONDS = 300
 
-_backoff = backoff(0.25, max=30, jitter=0.25)
+_backoff = wait_exponential(0.25, max=30) + wait_random(0, 0.25)
 
 
 class Caller:
@@ -41,14 +48,20 @@ class Caller:
         async def resume() -> tuple[list[Reply], float]:
             if failures:
                 raise failures.pop()
-            return await self._attempt(requests)
+            try:
+                return await self._attempt(requests)
+            except TransientError as error:
+                if error.cause is Cause.RATE_LIMIT:
+                    holds.enter_context(self.throttle.held())
+                raise
 
-        return await AsyncRetrying(
-            retry=retry_if_exception(lambda error: isinstance(error, TransientError)),
-            stop=stop_after_attempt(self._model.settings.attempts),
-            wait=_wait,
-            reraise=True,
-        )(resume)
+        with ExitStack() as holds:
+            return await AsyncRetrying(
+                retry=retry_if_exception(lambda error: isinstance(error, TransientError)),
+                stop=stop_after_attempt(self._model.settings.attempts),
+                wait=_wait,
+                reraise=True,
+            )(resume)
 
     async def _attempt(self, requests: Sequence[Request]) -> tuple[list[Reply], float]:
         async with self.throttle:
@@ -66,6 +79,8 @@ class Caller:
                         f"the server asks for a wait of {error.retry_after:,.0f} s ({error}). "
                         "Finished calls are kept; run the command again after that."
                     ) from None
+                if error.unreachable:  # no call was made, and a spent budget mustn't hide that
+                    self._budget.calls -= granted
                 if error.cause is Cause.RATE_LIMIT:
                     self.throttle.rate_limited(started, error.retry_after or 0)
                 raise

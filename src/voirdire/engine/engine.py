@@ -19,7 +19,7 @@ from voirdire.models.routes import build_model
 from voirdire.models.settings import ModelSettings
 
 OUTAGE_CALLS = 64
-"""This many calls in a row lost on the way mean that the server is down."""
+"""This many calls in a row lost on the way, with no answer since they began, are an outage."""
 BATCHES_SORTED_TOGETHER = 16
 
 Keyed = tuple[str, Request]
@@ -48,6 +48,8 @@ class Engine:
         self._job = job
         self._caller = Caller(model, job.budget)
         self._version_in_use: str | None = None
+        self._version_replaced = False
+        self._answered = 0
         self._lost_in_a_row = 0
 
     async def ask(self, requests: Iterable[Request], count: int) -> list[Answer | None]:
@@ -69,7 +71,7 @@ class Engine:
                     if stored is None:
                         yield key, request
                         continue
-                    self._check_version(stored.reply)
+                    self._accept(stored.reply)
                 progress.advance(task, 1)
 
         batches = _batches(unanswered(), self.model.batch_size)
@@ -90,30 +92,39 @@ class Engine:
         return [answers[key] for key in keys]
 
     async def _call(self, batch: list[Keyed]) -> list[Answer]:
+        answered_before = self._answered
         try:
             replies, seconds = await self._caller.call([request for _, request in batch])
         except TransientError as error:
-            self._lost_in_a_row += len(batch)
+            # Time-outs end last, and so together, even when the server answers everything else.
+            if self._answered == answered_before:
+                self._lost_in_a_row += len(batch)
+            for key, _ in batch:
+                self.ledger.lose(key)
             if error.unreachable or self._lost_in_a_row >= OUTAGE_CALLS:
                 raise ModelError(
                     f"{self.model.settings.model} isn't answering: {error}. "
                     "Finished calls are kept; run the command again once the server is up."
                 ) from None
             return [Answer(key, Reply(str(error), error.cause), time.time(), 0) for key, _ in batch]
-        self._lost_in_a_row = 0
         answers = [
             Answer(key, reply, time.time(), seconds / len(replies))
             for (key, _), reply in zip(batch, replies, strict=False)
         ]
         for answer in answers:
-            self.ledger.add(answer)
+            # A straggler from the replaced version would pass for the server's latest.
+            if not (self._version_replaced and answer.reply.version == self._version_in_use):
+                self.ledger.add(answer)
         for answer in answers:
-            self._check_version(answer.reply)
+            self._accept(answer.reply)
         return answers
 
-    def _check_version(self, reply: Reply) -> None:
+    def _accept(self, reply: Reply) -> None:
+        self._answered += 1
+        self._lost_in_a_row = 0
         self._version_in_use = self._version_in_use or reply.version
         if reply.version not in (None, self._version_in_use):
+            self._version_replaced = True
             raise ModelError(
                 f"the model behind {self.model.settings.model} changed from "
                 f"{self._version_in_use} to {reply.version}, and one result can't vouch for two. "

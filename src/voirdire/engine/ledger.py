@@ -58,6 +58,8 @@ class Ledger:
             if "key" in record:
                 answer = since_fresh[record["key"]] = _answer(path, record)
                 self.version = answer.reply.version or self.version
+            elif "lost" in record:
+                earlier.pop(record["lost"], None)
             elif record.get("fresh") == "begun":
                 earlier |= since_fresh
                 since_fresh = {}
@@ -92,6 +94,11 @@ class Ledger:
         )
         self._answers[answer.key] = answer
         self.version = reply.version or self.version
+
+    def lose(self, key: str) -> None:
+        """Note a call lost during a fresh start, so that an older reply can't stand in for it."""
+        if self._fresh_unfinished:
+            self._journal.append({"lost": key})
 
     def finish(self) -> None:
         """End a fresh start. Until then, any command resumes it and older replies don't count."""

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class Throttle:
@@ -12,31 +14,49 @@ class Throttle:
         self.ceiling = ceiling
         self.limit = float(ceiling)
         self._in_flight = 0
+        self._holds = 0
         self._paused_until = 0.0
         self._last_cut = 0.0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def __aenter__(self) -> None:
-        while True:
-            if (pause := self._paused_until - time.monotonic()) > 0:
+        """Take a place, first come first served, so that a retry can't be starved."""
+        if self._waiting or self._in_flight >= int(self.limit):
+            self._waiting.append(turn := asyncio.get_running_loop().create_future())
+            try:
+                await turn
+            except asyncio.CancelledError:
+                if not turn.cancelled():
+                    await self.__aexit__()
+                raise
+        else:
+            self._in_flight += 1
+        try:
+            while (pause := self._paused_until - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
-            elif self._in_flight < int(self.limit):
-                self._in_flight += 1
-                return
-            else:
-                self._waiting.append(asyncio.get_running_loop().create_future())
-                await self._waiting[-1]
+        except asyncio.CancelledError:
+            await self.__aexit__()
+            raise
 
     async def __aexit__(self, *_: object) -> None:
         self._in_flight -= 1
-        free = int(self.limit) - self._in_flight
-        while free > 0 and self._waiting:
-            if not (waiter := self._waiting.popleft()).done():
-                waiter.set_result(None)
-                free -= 1
+        while self._waiting and self._in_flight < int(self.limit):
+            if not (turn := self._waiting.popleft()).done():
+                self._in_flight += 1
+                turn.set_result(None)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the limit from rising, so that probing for room can't use up a call's attempts."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
 
     def succeeded(self) -> None:
-        self.limit = min(self.ceiling, self.limit + 1 / self.limit)
+        if not self._holds:
+            self.limit = min(self.ceiling, self.limit + 1 / self.limit)
 
     def rate_limited(self, started: float, retry_after: float) -> None:
         """Back off for a call that began at the monotonic time `started`."""

@@ -8,11 +8,15 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from voirdire.errors import InputError, ModelError
+from voirdire.models.http.length import size_in_bytes
 from voirdire.models.http.model import HttpModel
 from voirdire.models.keys import Provider
 from voirdire.models.ollama import COMPATIBLE_OPTIONS, loaded_window
 from voirdire.models.protocol import Cause, Reply, Request, TransientError
 from voirdire.models.settings import ModelSettings
+
+SMALLEST_OLLAMA_WINDOW = 2048
+TEMPLATE_TOKENS_PER_TURN = 8
 
 _COMMON_OPTIONS = [*COMPATIBLE_OPTIONS, "max_completion_tokens", "logit_bias", "verbosity"]
 _FAILURES = {
@@ -84,7 +88,7 @@ class OpenAI(HttpModel):
 
     def __init__(self, name: str, settings: ModelSettings, pack: Path) -> None:
         super().__init__(name, settings, pack)
-        self._ollama_window_known = False
+        self._is_ollama = False
         # Servers have options of their own, and many ignore the rest, so only near misses stop.
         for option in settings.options.keys() - _COMMON_OPTIONS:
             if close := get_close_matches(option.lower(), _COMMON_OPTIONS, n=1, cutoff=0.85):
@@ -114,18 +118,35 @@ class OpenAI(HttpModel):
             text = "".join(part.text for part in text if part.type == "text")
         if message.refusal:
             text, failure = message.refusal, Cause.REFUSAL
-        if completion.system_fingerprint == "fp_ollama" and not self._ollama_window_known:
+        if completion.system_fingerprint == "fp_ollama" and not self._is_ollama:
             await self._adjust_to_ollama()
         read, written = completion.usage.tokens() if completion.usage else (0, 0)
         return Reply(text, failure, read, written, completion.model or None)
 
+    async def ask(self, request: Request) -> Reply:
+        reply = await super().ask(request)
+        if self._is_ollama and not reply.failure and self._ollama_may_have_cut(request):
+            raise self._needs_own_route("may drop part of a prompt this long without a trace")
+        return reply
+
     async def _adjust_to_ollama(self) -> None:
         """At this endpoint Ollama cuts long prompts and drops options, and reports neither."""
         if dropped := sorted(self._options.keys() - COMPATIBLE_OPTIONS):
-            raise ModelError(
-                f"{self.base_url} is Ollama, which ignores {', '.join(dropped)} at this endpoint. "
-                f"Use the model ollama/{self.name}, with no /v1 in its address."
-            )
+            raise self._needs_own_route(f"ignores {', '.join(dropped)}")
         if window := await loaded_window(self.connection, self.base_url.parent, self.name):
             self.window = min(window, self.window or window)
-        self._ollama_window_known = True
+        self._is_ollama = True
+
+    def _ollama_may_have_cut(self, request: Request) -> bool:
+        # A cut inside the last turn fills the window, which shows. Whole turns go unseen.
+        turns = sum(turn["role"] != "system" for turn in request.messages)
+        if self.window and turns == 1:
+            return False
+        template = TEMPLATE_TOKENS_PER_TURN * len(request.messages)
+        return size_in_bytes(request.messages) + template > (self.window or SMALLEST_OLLAMA_WINDOW)
+
+    def _needs_own_route(self, problem: str) -> ModelError:
+        return ModelError(
+            f"{self.base_url} is Ollama, which {problem} at this endpoint. "
+            f"Use the model ollama/{self.name}, with no /v1 in its address."
+        )

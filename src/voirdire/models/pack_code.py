@@ -181,4 +181,4 @@ def _imports(name: str, source: _Source) -> Iterator[str]:
             yield from (".".join([*base, alias.name]) for alias in node.names)
         elif source.folder and isinstance(node, ast.Assign) and "__all__" in ast.dump(node):
             listed = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-            yield from (f"{name}.{part}" for part in listed if str(part).isidentifier())
+            yield from (f"{name}.{part}" for part in map(str, listed) if part.isidentifier())

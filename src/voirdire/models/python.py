@@ -102,6 +102,7 @@ class PythonFunction(Model):
 
     async def _run(self, call: Callable[[], object]) -> object:
         if self._is_async:
+            await asyncio.sleep(0)  # a judge that never awaits would otherwise shut out Ctrl-C
             result = call()
         else:
             in_context = partial(copy_context().run, _without_stop_iteration, call)

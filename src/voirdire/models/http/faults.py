@@ -17,14 +17,28 @@ from voirdire.models.protocol import Cause
 
 MESSAGE_CHARACTERS = 400
 
-_QUOTA_CODES = {"insufficient_quota", "billing_error", "billing_hard_limit_reached", "daily_quota"}
+_QUOTA_CODES = {
+    "insufficient_quota",
+    "billing_error",
+    "billing_not_active",
+    "daily_quota",
+    "enforced_spend_limit_reached",
+    "contract_spend_limit_reached",
+}
 _CONTEXT_CODES = {
     "context_length_exceeded",
     "exceed_context_size_error",
     "string_above_max_length",
     "request_too_large",
 }
-_REFUSAL_CODES = {"content_filter", "content_policy_violation", "invalid_prompt", "moderation"}
+_REFUSAL_CODES = {
+    "content_filter",
+    "content_policy_violation",
+    "invalid_prompt",
+    "bio_policy",
+    "cyber_policy",
+    "moderation",
+}
 # For an error object inside a 200, whose own status says nothing.
 _STATUS_OF_CODE = {
     "invalid_request_error": 400,
@@ -120,6 +134,8 @@ def read_fault(response: Response) -> Fault | None:
     codes = [code for code in (error.code, error.type) if isinstance(code, str)]
     if isinstance(error.metadata, dict) and "flagged_input" in error.metadata:  # OpenRouter
         codes.append("moderation")
+    if isinstance(error.details, dict):  # Anthropic
+        codes.append(str(error.details.get("error_code")))
     delay = _retry_after(response.headers)
     for detail in _google_details(error.details):
         codes += [detail.reason] if detail.reason else []
@@ -152,8 +168,9 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     if (milliseconds := _seconds(headers.get("retry-after-ms", ""))) is not None:
         return milliseconds / 1000
     value = headers.get("retry-after", "")
-    if date := parsedate_tz(value):
-        return max(0.0, mktime_tz(date) - time.time())
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(value):
+            return max(0.0, mktime_tz(date) - time.time())
     return _seconds(value)
 
 

@@ -24,7 +24,7 @@ def fewest_tokens(messages: Sequence[Message]) -> int:
 
 def too_long(messages: Sequence[Message], window: int | None) -> str | None:
     """Why the prompt isn't worth sending, if it is certain not to fit."""
-    if window and _bytes(messages) > window and (floor := fewest_tokens(messages)) > window:
+    if window and size_in_bytes(messages) > window and (floor := fewest_tokens(messages)) > window:
         return f"the prompt has at least {floor:,} tokens, and the window holds {window:,}"
     return None
 
@@ -35,12 +35,13 @@ def was_cut(messages: Sequence[Message], reply: Reply, window: int | None) -> st
     if window and (read >= window or read + reply.output_tokens > window + 1):
         return f"the prompt ({read:,} tokens read) and its reply overran the window of {window:,}"
     # Counting costs more than the rest of a call, and prose that was read whole needs none.
-    if read < SMALLEST_WINDOW or _bytes(messages) < BYTES_PER_TOKEN * read:
+    if read < SMALLEST_WINDOW or size_in_bytes(messages) < BYTES_PER_TOKEN * read:
         return None
     if (floor := fewest_tokens(messages)) >= SHORTEST_CHECKED and read < floor:
         return f"the server read {read:,} tokens of a prompt that has at least {floor:,}"
     return None
 
 
-def _bytes(messages: Sequence[Message]) -> int:
+def size_in_bytes(messages: Sequence[Message]) -> int:
+    """A ceiling on the prompt's length in tokens, its chat template aside."""
     return sum(len(turn["content"].encode(errors="replace")) for turn in messages)

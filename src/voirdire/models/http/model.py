@@ -103,9 +103,10 @@ class HttpModel(Model):
             await self._connection.close()
 
     async def complete(self, requests: Sequence[Request]) -> list[Reply]:
-        return [await self._ask(request) for request in requests]
+        return [await self.ask(request) for request in requests]
 
-    async def _ask(self, request: Request) -> Reply:
+    async def ask(self, request: Request) -> Reply:
+        """One attempt at one request."""
         if reason := too_long(request.messages, self.window):
             return Reply(reason, Cause.CONTEXT)
         schema = self._schema_for(request)
