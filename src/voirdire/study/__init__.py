@@ -1,1 +1,1 @@
-"""Pre-registered studies of retrieval against adapters."""
+"""A pre-registered comparison of BM25 retrieval with LoRA adapters on code-review corpora."""

@@ -1,0 +1,84 @@
+"""BM25 as sparse products, summed in the alphabetical order of the terms."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from voirdire.study.corpus import Example
+
+K1 = 1.2
+B = 0.75
+_SCORES_AT_ONCE = 2**20
+
+_CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+
+
+def tokenize(text: str) -> list[str]:
+    return _TOKEN.findall(_CASE_BREAK.sub(" ", text).lower())
+
+
+def search_text(example: Example) -> str:
+    """An example as a document or a query. Its answer is no part of it."""
+    return "\n".join((*example.comments, example.before))
+
+
+def count_terms(texts: Sequence[Sequence[str]]) -> csr_array:
+    """A row for each tokenized text and a column for each term, in alphabetical order."""
+    column = {term: index for index, term in enumerate(sorted(set(chain.from_iterable(texts))))}
+    starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
+    terms = np.fromiter(map(column.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
+    counts = csr_array(
+        (np.ones(len(terms)), terms, starts), shape=(len(texts), max(len(column), 1))
+    )
+    counts.sum_duplicates()
+    return counts
+
+
+class Index:
+    """One pool's documents, as rows from `count_terms`."""
+
+    def __init__(self, documents: csr_array) -> None:
+        self._size = documents.shape[0]
+        lengths = documents.sum(axis=1)
+        postings = documents.T.tocsr()
+        holders = np.diff(postings.indptr)
+        idf = np.repeat(np.log(1 + (self._size - holders + 0.5) / (holders + 0.5)), holders)
+        tf, length = postings.data, lengths[postings.indices]
+        postings.data = idf * tf * (K1 + 1) / (tf + K1 * (1 - B + B * length / lengths.mean()))
+        self._weights = postings
+
+    def scores(self, queries: csr_array) -> NDArray[np.float64]:
+        return (queries @ self._weights).toarray()
+
+    def top(self, queries: csr_array, k: int) -> NDArray[np.int64]:
+        """Each query's best `k` documents, best first. A tie goes to the earlier document."""
+        best = np.zeros((queries.shape[0], k), dtype=np.int64)
+        step = max(1, _SCORES_AT_ONCE // self._size)
+        for start in range(0, len(best), step):
+            scores = self.scores(queries[start : start + step])
+            for rank in range(k):
+                best[start : start + step, rank] = winners = scores.argmax(axis=1)
+                scores[np.arange(len(scores)), winners] = -1
+        return best
+
+
+class Retriever:
+    """Searches any pool drawn from some examples, each of which is tokenized once."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._row = {example: row for row, example in enumerate(examples)}
+        self._counts = count_terms([tokenize(search_text(example)) for example in examples])
+
+    def search(
+        self, pool: Sequence[Example], targets: Sequence[Example], k: int
+    ) -> dict[Example, tuple[Example, ...]]:
+        best = Index(self._terms(pool)).top(self._terms(targets), k).tolist()
+        return {t: tuple(pool[i] for i in rows) for t, rows in zip(targets, best, strict=True)}
+
+    def _terms(self, examples: Sequence[Example]) -> csr_array:
+        return self._counts[np.array([self._row[example] for example in examples])]

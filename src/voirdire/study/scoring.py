@@ -1,0 +1,39 @@
+"""From a reply to its scores."""
+
+import re
+from difflib import SequenceMatcher
+
+from voirdire.study.corpus import Example
+from voirdire.study.plan import Plan
+from voirdire.study.similarity import collapse
+
+_FENCE = "```"
+_OPENING = re.compile(r"```[^`\n]*\n")
+
+
+def extract_code(reply: str) -> str:
+    """The first fenced block, whatever its tag and even if unclosed, or else the whole reply."""
+    code = reply.replace("\r\n", "\n")
+    if opening := _OPENING.search(code):
+        code = code[opening.end() :].partition(_FENCE)[0]
+    return code.rstrip("\n")
+
+
+def reference_of(target: Example, plan: Plan) -> str:
+    return target.after.rstrip("\n") if plan.strip_reference_newlines else target.after
+
+
+def exact_match(reply: str, reference: str) -> int:
+    return int(extract_code(reply) == reference)
+
+
+def scores(reply: str, reference: str) -> dict[str, float]:
+    code = extract_code(reply)
+    same = code == reference
+    similarity = 1 if same else SequenceMatcher(None, code, reference, autojunk=False).ratio()
+    return {
+        "exact_match": int(same),
+        "raw_match": int(reply == reference),
+        "collapsed_match": int(collapse(code) == collapse(reference)),
+        "edit_similarity": similarity,
+    }
