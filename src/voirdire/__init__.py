@@ -1,1 +1,9 @@
-"""Examine an LLM judge on known answers before anyone trusts it."""
+"""Examine an LLM judge on known answers before anyone trusts it.
+
+Each name is imported on first use, so that `import voirdire` and `--help` stay instant. The stub
+beside this file lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""Errors that the user can mend. The CLI prints them as one message and exits 2."""
+"""Errors that the user can mend. The CLI prints them as one message."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +9,8 @@ PROBLEMS_SHOWN = 10
 
 class VoirdireError(Exception):
     """The base of every error that names its cause and its fix."""
+
+    exit_code = 2
 
 
 class InputError(VoirdireError):

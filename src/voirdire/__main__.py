@@ -1,0 +1,3 @@
+from voirdire.cli.main import main
+
+main(prog_name="voirdire")

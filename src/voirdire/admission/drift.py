@@ -1,0 +1,85 @@
+"""Catching a model that has changed behind an unchanged name."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+from math import comb
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from voirdire.admission.bindings import bind_judge, judge_changes
+from voirdire.admission.evidence import Stream
+from voirdire.admission.exam import Exam
+from voirdire.admission.receipt import Receipt
+from voirdire.admission.verify import Verification
+from voirdire.engine.engine import Job
+from voirdire.errors import ModelError
+from voirdire.judges.cases import Case, Judgement
+from voirdire.models.protocol import Cause
+
+REPLAYED_ITEMS = 24
+FALSE_ALARM = 0.01
+_LOST_ON_THE_WAY = (Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.TRANSPORT)
+
+
+async def check_live(exam: Exam, result: Verification, job: Job) -> None:
+    """Compare the served model with the receipt's, and ask it a few of the same items anew."""
+    receipt, judge = result.require(), exam.judge
+    cases = _cases_to_replay(exam, receipt)
+    items = {item.id: item for item in exam.layout.items}
+    with TemporaryDirectory() as scratch:  # a replay must neither use nor change the ledger
+        async with judge.opened(replace(job, ledgers=Path(scratch))):
+            result.notes.clear()
+            result.add_changes(
+                judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack))
+            )
+            if not result:
+                return
+            replayed = await judge.judge([items[case.id] for case in cases], runs=1)
+    result.add_changes(judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack)))
+
+    pairs = [(case, case.judgements[0], replayed[case.id][0]) for case in cases]
+    answered = [(case, then, now) for case, then, now in pairs if not _lost(then, now)]
+    if 2 * len(answered) <= len(pairs):
+        raise ModelError(f"most replayed calls were lost on the way: {pairs[0][2].reason}")
+    shifts: dict[str, float] = {}
+    for case, then, now in answered:
+        shift = exam.profile.badness(case, now) - exam.profile.badness(case, then)
+        shifts[case.group] = shifts.get(case.group, 0) + shift
+    worse, better = sum(s > 0 for s in shifts.values()), sum(s < 0 for s in shifts.values())
+    summary = f"of {len(shifts)} items replayed, {worse} came out worse and {better} better"
+    if sign_test(worse, better) <= FALSE_ALARM:
+        result.add_changes([f"the judge has drifted: {summary}"])
+    else:
+        result.notes.append(f"No drift found: {summary}.")
+    result.notes.append(f"The replay's false-alarm rate is {FALSE_ALARM:.0%}.")
+
+
+def _lost(*judgements: Judgement) -> bool:
+    return any(judgement.failure in _LOST_ON_THE_WAY for judgement in judgements)
+
+
+def sign_test(worse: int, better: int) -> float:
+    """The chance of so many changes for the worse, if either direction were as likely."""
+    changed = worse + better
+    return sum(comb(changed, count) for count in range(worse, changed + 1)) / 2.0**changed
+
+
+def _cases_to_replay(exam: Exam, receipt: Receipt) -> list[Case]:
+    """One item from each of several groups, shared evenly among the bars.
+
+    They are the first in the seeded order, whatever the verdicts on them were.
+    """
+    per_bar = [
+        Stream(bar.metric, receipt.cases).cases for bar in exam.bars if bar.category is None
+    ] or [[case for case in receipt.cases if case.judgements]]
+    used: set[str] = set()
+
+    def unused(cases: list[Case]) -> Iterator[Case]:
+        for case in cases:
+            if case.group not in used:
+                used.add(case.group)
+                yield case
+
+    in_turn = chain.from_iterable(zip_longest(*map(unused, per_bar)))
+    return list(islice(filter(None, in_turn), REPLAYED_ITEMS))

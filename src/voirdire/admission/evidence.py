@@ -1,0 +1,104 @@
+"""The judged cases that a figure may count, and the figure that they give."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from voirdire.judges.cases import Case
+from voirdire.judges.metrics import Metric, Rate
+from voirdire.stats.betting import anytime_lower_bound
+from voirdire.stats.estimate import Estimate, Tails
+from voirdire.stats.rates import LowerBound, Tally, fixed_lower_bound, rate_interval
+
+Test = Literal["sequential", "fixed"]
+Group = Sequence[Case]
+
+BOUNDS: dict[Test, LowerBound] = {"sequential": anytime_lower_bound, "fixed": fixed_lower_bound}
+_LOOKS_ALLOWED_FOR = 5
+"""A statistic has no anytime bound, so after early stopping its tails are divided by this."""
+
+
+class Stream:
+    """The groups that one metric covers, in the order in which they count.
+
+    Only the unbroken run of judged groups from the start is evidence. Counting whatever else
+    happens to be judged would let one bar's sampling tilt another's figure.
+    """
+
+    def __init__(self, metric: Metric, cases: Sequence[Case]) -> None:
+        self.metric = metric
+        by_group: dict[str, list[Case]] = {}
+        for case in filter(metric.covers, cases):
+            by_group.setdefault(case.group, []).append(case)
+        self.groups: Sequence[Group] = list(by_group.values())
+        self.largest = max(map(len, self.groups), default=1)
+        self.size = sum(map(len, self.groups))
+        self.counted = 0
+        self._against: Counter[tuple[float, int]] = Counter()
+        self._in_favour: Counter[tuple[float, int]] = Counter()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Count the groups that have been judged since the last look."""
+        while not self.finished and all(c.judgements for c in self.groups[self.counted]):
+            group = self.groups[self.counted]
+            self.counted += 1
+            if isinstance(self.metric, Rate):
+                right, failed = _right_and_failed(self.metric.right, group)
+                self._against[right, len(group)] += 1
+                self._in_favour[min(right + failed, len(group)), len(group)] += 1
+
+    @property
+    def finished(self) -> bool:
+        return self.counted == len(self.groups)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for group in self.groups[: self.counted] for case in group]
+
+    def tally(self, against: bool = True) -> Tally:
+        """The verdicts that count for the judge, with failures against it or in its favour."""
+        return Tally(self._against if against else self._in_favour, self.largest)
+
+    def layout(self) -> Tally:
+        """Every group, as a flawless judge would leave it."""
+        return Tally(Counter((float(len(g)), len(g)) for g in self.groups), self.largest)
+
+    def estimate(self, test: Test, tails: Tails, against: bool = True) -> Estimate:
+        metric = self.metric
+        if isinstance(metric, Rate):
+            tally = self.tally(against)
+            shown = tally if metric.higher_is_better else tally.complement()
+            return rate_interval(shown, tails, BOUNDS[test])
+        if test == "sequential":
+            tails = Tails(*(tail / _LOOKS_ALLOWED_FOR for tail in tails))
+        return metric.estimate(self.cases, tails, against)
+
+    def run_values(self) -> list[float | None]:
+        """The observed value in each run alone, when there were several."""
+        cases = self.cases
+        runs = len(cases[0].judgements) if cases else 0
+        alone = ([replace(c, judgements=[c.judgements[run]]) for c in cases] for run in range(runs))
+        return [Stream(self.metric, one).observed() for one in alone] if runs > 1 else []
+
+    def observed(self) -> float | None:
+        if not isinstance(self.metric, Rate):
+            return self.estimate("fixed", Tails()).value
+        tally = self.tally()
+        return (tally if self.metric.higher_is_better else tally.complement()).rate
+
+
+def _right_and_failed(right: Callable[[Case, object], bool], group: Group) -> tuple[float, float]:
+    runs = len(group[0].judgements)
+    verdicts = [(case, j.verdict) for case in group for j in case.judgements if not j.failure]
+    hits = sum(right(case, verdict) for case, verdict in verdicts)
+    return hits / runs, (len(group) * runs - len(verdicts)) / runs
+
+
+def by_category(cases: Sequence[Case]) -> dict[str, list[Case]]:
+    found: dict[str, list[Case]] = {}
+    for case in cases:
+        if case.category is not None:
+            found.setdefault(case.category, []).append(case)
+    return dict(sorted(found.items()))

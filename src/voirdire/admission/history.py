@@ -1,0 +1,56 @@
+"""Every attempt made in a pack. Trying judge after judge on one suite wears the suite out."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from voirdire.admission.bindings import JudgeBinding
+from voirdire.admission.exam import Exam
+from voirdire.admission.figures import Assessment
+from voirdire.admission.receipt import Attempts
+from voirdire.files.journal import Journal, exclusive, read_journal
+from voirdire.files.storage import digest
+
+FORMAT_VERSION = 1
+
+
+def history_path(pack: Path) -> Path:
+    return pack / "calibration" / "attempts.jsonl"
+
+
+async def record_attempt(
+    exam: Exam, judge: JudgeBinding, assessment: Assessment, now: datetime
+) -> Attempts:
+    """Add a result to the history, unless it only repeats the last, and count the attempts."""
+    fresh_starts = [engine.ledger.fresh_starts for engine in exam.judge.engines.values()]
+    served = [[m.model, m.base_url, m.digest, m.version] for m in judge.models.values()]
+    attempt = [judge.prompt, judge.options, judge.grading, served, exam.profile.bars, fresh_starts]
+    entry: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "profile": exam.name,
+        "suite": exam.suite.source,
+        "suite_digest": exam.suite.digest,
+        "split": exam.suite.split,
+        "attempt": digest(attempt)[:16],
+        "status": assessment.status.value,
+        "items": assessment.items,
+        "runs": exam.profile.runs,
+        "metrics": {name: [m.value, m.low, m.high] for name, m in assessment.metrics.items()},
+    }
+    path = history_path(exam.pack)
+    async with exclusive(path):
+        earlier = [past for past in read_journal(path) if _same_items(past, entry)]
+        own = [past for past in earlier if past.get("profile") == exam.name]
+        if not own or entry != {key: own[-1].get(key) for key in entry}:
+            with Journal(path) as journal:
+                journal.append(entry | {"at": now.isoformat()})
+    return Attempts(
+        profile=len({past.get("attempt") for past in [*own, entry]}),
+        suite=len({past.get("attempt") for past in [*earlier, entry]}),
+    )
+
+
+def _same_items(past: dict[str, Any], entry: dict[str, Any]) -> bool:
+    """Editing or renaming a suite doesn't renew it, and tuning leaves held-out items unworn."""
+    same_suite = any(past.get(key) == entry[key] for key in ("suite", "suite_digest"))
+    return same_suite and {past.get("split"), entry["split"]} != {"tune", "holdout"}

@@ -1,0 +1,118 @@
+"""Whether a profile's receipt vouches for the judge as it stands now."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from voirdire.admission.bindings import bind_judge, judge_changes
+from voirdire.admission.exam import Exam
+from voirdire.admission.figures import Status
+from voirdire.admission.receipt import Receipt, ReceiptError, read_receipt
+from voirdire.admission.store import receipt_path
+from voirdire.errors import InputError, VoirdireError
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks", "": "days"}
+_BAR_SETTINGS = ("bars", "category_minimum", "reference")
+
+
+@dataclass
+class Verification:
+    """The answer to `verify`. It is true only if nothing is wrong."""
+
+    profile: str
+    path: Path
+    receipt: Receipt | None = None
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was checked live, and what couldn't be checked."""
+    stale: bool = False
+
+    def __bool__(self) -> bool:
+        return not self.problems
+
+    @property
+    def exit_code(self) -> int:
+        only_unsettled = self.receipt and self.receipt.status is Status.INCONCLUSIVE
+        return 0 if self else 3 if only_unsettled and len(self.problems) == 1 else 1
+
+    def add_changes(self, changes: list[str]) -> None:
+        self.problems += [f"stale: {change}" for change in changes]
+        self.stale |= bool(changes)
+
+    def require(self) -> Receipt:
+        """The receipt, if it verifies. Otherwise raises `NotVerifiedError`."""
+        if self.problems or self.receipt is None:
+            raise NotVerifiedError(self)
+        return self.receipt
+
+
+class NotVerifiedError(VoirdireError):
+    """A judge was needed that no current receipt admits."""
+
+    def __init__(self, verification: Verification) -> None:
+        super().__init__(
+            f"the judge {verification.profile} is not verified: {'; '.join(verification.problems)}"
+        )
+        self.verification = verification
+
+
+def read_age(age: str | timedelta) -> timedelta:
+    if isinstance(age, timedelta):
+        return age
+    if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smhdw]?)", age.strip().lower())):
+        raise InputError(f"{age!r} is no age; write it like 30d, 12h or 2w")
+    return timedelta(**{_UNITS[found[2]]: float(found[1])})
+
+
+def verify_exam(
+    exam: Exam, require: Status = Status.CONDITIONAL_PASS, max_age: timedelta | None = None
+) -> Verification:
+    """Check the exam's receipt with no call, running none of the pack's code."""
+    result = Verification(exam.name, receipt_path(exam.pack, exam.name, exam.suite))
+    if not result.path.exists():
+        result.problems.append(f"there is no receipt at {result.path}")
+        return result
+    try:
+        receipt = result.receipt = read_receipt(result.path)
+    except ReceiptError as error:
+        result.problems.append(f"the receipt {result.path} is invalid: {error.reason}")
+        return result
+    now = bind_judge(exam.profile, exam.judge, exam.pack)
+    result.add_changes(judge_changes(receipt.judge, now) + _exam_changes(receipt, exam))
+    result.notes += [
+        f"The digest of {identity.model} wasn't checked; `--live` does that."
+        for role, identity in receipt.judge.models.items()
+        if identity.digest and role in now.models and not now.models[role].digest
+    ]
+    if not receipt.status.admitted:
+        result.problems.append(f"its status is {receipt.status}")
+    elif require is Status.TRUSTED_BASELINE and receipt.status is not require:
+        result.problems.append(f"its status is {receipt.status}, and {require} is required")
+    if max_age is not None and (age := datetime.now(UTC) - receipt.oldest_reply_at) > max_age:
+        result.problems.append(
+            f"its oldest reply is {age / timedelta(days=1):.1f} days old, past the maximum age "
+            f"of {max_age / timedelta(days=1):.3g} (`calibrate --fresh` asks anew)"
+        )
+    return result
+
+
+def _exam_changes(receipt: Receipt, exam: Exam) -> list[str]:
+    then, now = receipt.examined_profile(), exam.profile
+    changes = [
+        f"the setting `{name}` changed"
+        for name in (*_BAR_SETTINGS, "holdout")
+        if getattr(then, name) != getattr(now, name)
+    ]
+    if now.runs > receipt.runs:
+        changes.append(f"the profile asks for {now.runs} runs, and the receipt has {receipt.runs}")
+    if receipt.suite.digest != exam.suite.digest:
+        changes.append(f"the suite {exam.suite.source} changed")
+    elif not changes and receipt.suite.excluded == exam.suite.excluded:
+        stated, actual = (
+            {case.id: (case.expected, case.category) for case in cases}
+            for cases in (receipt.cases, exam.layout.cases)
+        )
+        if stated != actual:
+            changes.append("the receipt's items aren't those of the suite")
+    return changes

@@ -1,0 +1,28 @@
+"""What every function that calls a model shares: its budget and its progress display."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from voirdire.engine.engine import Job
+from voirdire.engine.progress import Budget, Progress
+from voirdire.errors import InputError
+
+
+@contextmanager
+def start_job(
+    pack: Path,
+    *,
+    max_calls: int | None = None,
+    fresh: bool = False,
+    progress: bool | Progress = True,
+    ledgers: Path | None = None,
+) -> Iterator[Job]:
+    if max_calls is not None and max_calls < 0:
+        raise InputError(f"max_calls can't be {max_calls}")
+    with ExitStack() as stack:
+        if progress is True:
+            from voirdire.report.progress import show_progress
+
+            progress = stack.enter_context(show_progress())
+        yield Job(pack, Budget(max_calls), progress or Progress(), fresh, ledgers)

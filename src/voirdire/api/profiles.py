@@ -1,0 +1,38 @@
+"""From a profile's name and a command's arguments to the profile to use."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypedDict
+
+from pydantic import JsonValue
+
+from voirdire.errors import InputError
+from voirdire.judges.pack import Pack
+from voirdire.judges.profile import Profile
+
+
+class Overrides(TypedDict, total=False):
+    """Settings for one command, in place of the profile's own. `None` changes nothing."""
+
+    model: str | None
+    suite: str | Path | None
+    """Relative to the pack, or else to the current folder."""
+    runs: int | None
+    concurrency: int | None
+    options: Mapping[str, JsonValue] | None
+    """Added to the profile's own."""
+
+
+def find_profile(pack: Pack, name: str | None, overrides: Overrides) -> tuple[str, Profile]:
+    """With no name, a pack's only profile is meant."""
+    given: dict[str, Any] = dict(overrides)
+    if suite := overrides.get("suite"):
+        here = not (pack.root / suite).exists() and Path(suite).exists()
+        given["suite"] = str(Path(suite).absolute() if here else suite)
+    if name is None:
+        names = list(pack.config.profiles)
+        if len(names) != 1:
+            known = f"choose from {', '.join(names)}" if names else "`voirdire init` writes one"
+            raise InputError(f"name a profile with --profile; {known}")
+        name = names[0]
+    return name, pack.profile(name, given)

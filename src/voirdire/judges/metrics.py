@@ -1,0 +1,56 @@
+"""How a kind declares what is measured, and the bars that are set on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from voirdire.judges.cases import Case
+from voirdire.stats.estimate import Estimate, Tails
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of items. It gets intervals, per-category figures and early stopping for free."""
+
+    name: str
+    right: Callable[[Case, Any], bool]
+    """Whether a verdict on this case counts for the judge. Failures never reach it."""
+    covers: Callable[[Case], bool] = lambda case: True
+    """Which cases it is a share of. This may depend on the known answer, not on the verdict."""
+    higher_is_better: bool = True
+    """If not, the figure shown is the share that counts against the judge."""
+    of: str = "items"
+    """What the covered items are called."""
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Any other figure. A bar that must be proven on one needs the whole suite judged."""
+
+    name: str
+    estimate: Callable[[Sequence[Case], Tails, bool], Estimate]
+    """From judged cases, perhaps none. Failures go against the judge if the flag is true, and
+    otherwise for it. An exact count has both ends of its interval at its value."""
+    higher_is_better: bool = True
+    covers: Callable[[Case], bool] = lambda case: True
+    of: str = "items"
+
+
+Metric = Rate | Statistic
+Rule = Literal["proven", "floor", "point"]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A threshold on one metric."""
+
+    name: str
+    metric: Metric
+    threshold: float
+    rule: Rule = "proven"
+    """`proven` passes when the interval clears it. `floor` passes on the observed value, and
+    `point` also fails on it; the other two fail only when the interval refutes them."""
+    category: str | None = None
+    """Set if the bar holds for one category alone."""
+    soft: bool = False
+    """A soft bar is shown, and never blocks."""

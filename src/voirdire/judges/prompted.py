@@ -1,0 +1,115 @@
+"""Judges that make one call for each item, from a prompt template or a Python function."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import JsonValue, model_validator
+
+from voirdire.judges.cases import Judgement
+from voirdire.judges.judge import Judge
+from voirdire.judges.profile import Profile
+from voirdire.judges.replies import Reading, read_reply
+from voirdire.judges.template import Template, read_prompt_file
+from voirdire.models.protocol import Message, Request
+from voirdire.models.routes import split_model, takes_fields
+from voirdire.suites.items import Item
+
+ROLE = "judge"
+
+
+@dataclass(frozen=True)
+class ReplyForm:
+    """The reply that a kind asks for, and how it is read."""
+
+    instruction: str
+    """The system message, unless the profile has its own."""
+    schema: dict[str, Any]
+    reading: Reading
+    choices: Sequence[str] = ()
+
+
+class PromptedProfile(Profile):
+    """A profile whose judge sees one item at a time."""
+
+    prompt: str | None = None
+    """A Jinja2 template over the item's fields."""
+    prompt_file: str | None = None
+    """A file in the pack that holds the template."""
+    system: str | None = None
+    """Plain text in place of the system message that describes the reply; empty for none."""
+    text_pair: str | None = None
+    """A template for a text classifier's second input, such as an NLI hypothesis."""
+
+    @abstractmethod
+    def reply_form(self) -> ReplyForm: ...
+
+    def judge(self, pack: Path) -> "PromptedJudge":
+        return PromptedJudge(self, pack)
+
+    @model_validator(mode="after")
+    def _check_prompt(self) -> Self:
+        if self.prompt is not None and self.prompt_file is not None:
+            raise ValueError("set `prompt` or `prompt_file`, not both")
+        if not (takes_fields(self.model) or self.prompt or self.prompt_file):
+            raise ValueError("`prompt` or `prompt_file` is missing")
+        if self.text_pair and split_model(self.model)[0] != "local/":
+            raise ValueError("`text_pair` is for a local/ text classifier; put it in the prompt")
+        return self
+
+
+class PromptedJudge(Judge):
+    def __init__(self, profile: PromptedProfile, pack: Path) -> None:
+        self._form = form = profile.reply_form()
+        self._takes_fields = takes_fields(profile.model)
+        source = profile.prompt
+        if profile.prompt_file:
+            source = read_prompt_file(pack, profile.prompt_file)
+        self._template = Template(source or "", profile.prompt_file or "the prompt")
+        self._pair = Template(profile.text_pair, "text_pair") if profile.text_pair else None
+        system = form.instruction if profile.system is None else profile.system
+        self._opening: list[Message] = [{"role": "system", "content": system}] if system else []
+        prompts: dict[str, JsonValue] = {"prompt": source}
+        if not self._takes_fields:
+            prompts |= {"system": system, "text_pair": profile.text_pair, "schema": form.schema}
+        fields = [*self._template.fields, *(self._pair.fields if self._pair else ())]
+        super().__init__({ROLE: profile}, prompts, list(dict.fromkeys(fields)))
+
+    def request(self, fields: Mapping[str, Any], run: int = 1) -> Request:
+        if self._takes_fields:
+            if self._template.fields:
+                self._template.render(fields)  # a prompt, if given, says which fields must be there
+            return Request(fields=fields, run=run)
+        messages: list[Message] = [
+            *self._opening,
+            {"role": "user", "content": self._template.render(fields)},
+        ]
+        pair = self._pair.render(fields) if self._pair else None
+        return Request(messages, self._form.schema, self._form.choices, text_pair=pair, run=run)
+
+    def shown(self, fields: Mapping[str, Any]) -> JsonValue:
+        request = self.request(fields)
+        return dict(fields) if self._takes_fields else [*_texts(request)]
+
+    def requests(self, items: Sequence[Item]) -> Iterable[tuple[str, Request]]:
+        return ((ROLE, self.request(item.fields)) for item in items)
+
+    async def judge(self, items: Sequence[Item], runs: int) -> dict[str, list[Judgement]]:
+        requests = (self.request(item.fields, run + 1) for item in items for run in range(runs))
+        answers = await self.ask(ROLE, requests, len(items) * runs)
+        judged = {}
+        for position, item in enumerate(items):
+            own = [answer for answer in answers[position * runs : (position + 1) * runs] if answer]
+            if len(own) == runs:
+                seen = self._judged_text(item.fields)
+                judged[item.id] = [read_reply(a, self._form.reading, seen) for a in own]
+        return judged
+
+    def _judged_text(self, fields: Mapping[str, Any]) -> list[Any]:
+        return [fields.get(name) for name in (fields if self._takes_fields else self.fields)]
+
+
+def _texts(request: Request) -> list[str]:
+    return [request.messages[-1]["content"], *([request.text_pair] if request.text_pair else [])]

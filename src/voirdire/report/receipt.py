@@ -1,0 +1,168 @@
+"""A receipt as blocks."""
+
+from collections.abc import Iterator, Sequence
+
+from voirdire.admission.figures import Assessment, Figure
+from voirdire.admission.receipt import Miss, Receipt, Usage
+from voirdire.judges.text import as_text
+from voirdire.report.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Table,
+    Text,
+    counted,
+    number,
+    with_interval,
+)
+from voirdire.report.verdict import STATUS_TONES, outcome, reason, requirement
+
+MISSES_ON_TERMINAL = 5
+_INTERVALS = {
+    "fixed": "Intervals are two-sided 95%, widened on a bar's failing side when bars are many.",
+    "sequential": (
+        "Intervals hold wherever judging stopped. A judge exactly on a bar passes it at most 5% "
+        "of the time, and one that meets every bar is failed at most 5% of the time."
+    ),
+}
+_SPLITS = {"whole": "", "tune": " (items for tuning)", "holdout": " (held-out items)"}
+
+
+def receipt_blocks(receipt: Receipt, *, full: bool = True) -> list[Block]:
+    """The whole receipt, or with `full=False` the part that suits a terminal."""
+    suite = receipt.suite
+    blocks: list[Block] = [
+        Heading(f"{receipt.profile} on {suite.name}{_SPLITS[suite.split]}: {receipt.status}", 1),
+        Text(reason(receipt), STATUS_TONES[receipt.status]),
+        Table((), list(_facts(receipt))),
+        *figure_blocks(receipt),
+        Text(_INTERVALS[receipt.design.test], "quiet"),
+        *_misses(receipt.misses if full else receipt.misses[:MISSES_ON_TERMINAL]),
+    ]
+    if receipt.warnings:
+        blocks += [Heading("Warnings"), Bullets(receipt.warnings)]
+    if full:
+        blocks += [Heading("What this receipt vouches for"), Table((), list(_bindings(receipt)))]
+    return blocks
+
+
+def figure_blocks(result: Assessment) -> Iterator[Block]:
+    if result.bars:
+        yield Heading("Bars")
+        yield Table(
+            ["bar", "needs", "value [interval]", "items", "outcome"],
+            [
+                [
+                    bar.title,
+                    requirement(bar),
+                    with_interval(bar.value, bar.low, bar.high),
+                    f"{bar.items:,}",
+                    outcome(bar),
+                ]
+                for bar in result.bars
+            ],
+        )
+    yield Heading("Metrics")
+    yield _metrics_table(result)
+    if result.confusion:
+        yield Heading("Confusion")
+        judged = list(next(iter(result.confusion.values())))
+        yield Table(
+            ["expected ↓ judged →", *judged],
+            [[label, *(f"{n:,}" for n in row.values())] for label, row in result.confusion.items()],
+        )
+    if result.categories:
+        yield Heading("By category")
+        yield _category_table(result)
+
+
+def show_figure(figure: Figure | None) -> str:
+    return with_interval(figure.value, figure.low, figure.high) if figure and figure.items else "-"
+
+
+def show_failures(failures: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {cause}" for cause, count in failures.items()) or "none"
+
+
+def show_usage(usage: Usage) -> str:
+    parts = [counted(usage.calls, "call")]
+    if usage.input_tokens or usage.output_tokens:
+        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+    if usage.cost is not None:
+        parts.append(f"cost {usage.cost:,.4f}")
+    return ", ".join(parts)
+
+
+def _facts(receipt: Receipt) -> Iterator[tuple[str, str]]:
+    yield "model", ", ".join(dict.fromkeys(m.model for m in receipt.judge.models.values()))
+    early = " (stopped early)" if receipt.stop in ("settled", "futility") else ""
+    judged = f"{receipt.items:,} of {counted(len(receipt.cases), 'item')}{early}"
+    yield "judged", f"{judged}, {counted(receipt.runs, 'run')}"
+    if receipt.runs > 1:
+        yield "unstable", f"{counted(receipt.unstable_items, 'item')} changed verdict between runs"
+    yield "failures", show_failures(receipt.failures)
+    yield "usage", show_usage(receipt.usage)
+    attempts = receipt.attempts
+    others = f" ({attempts.suite} by all profiles)" if attempts.suite > attempts.profile else ""
+    worn = "; each one is another chance to pass by luck" if attempts.suite > 2 else ""
+    yield "attempt", f"{attempts.profile} on these items{others}{worn}"
+
+
+def _metrics_table(result: Assessment) -> Table:
+    figures = result.metrics
+    columns = {
+        "metric": list(figures),
+        "value [interval]": [show_figure(figure) for figure in figures.values()],
+        "items": [f"{figure.items:,}" for figure in figures.values()],
+    }
+    if any(figure.groups != figure.items for figure in figures.values()):
+        columns["groups"] = [f"{figure.groups:,}" for figure in figures.values()]
+    if result.failures:
+        columns["at best"] = [number(figure.best) for figure in figures.values()]
+    if any(figure.runs for figure in figures.values()):
+        columns["each run"] = [" ".join(map(number, figure.runs)) for figure in figures.values()]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _category_table(result: Assessment) -> Table:
+    categories = result.categories
+    names = [name for name in result.metrics if any(name in c.metrics for c in categories.values())]
+    if len(names) > 2:  # within a category, accuracy mostly repeats recall or false alarms
+        names = [name for name in names if name != "accuracy"]
+    failures = ["failures"] if result.failures else []
+    return Table(
+        ["category", "items", *names, *failures],
+        [
+            [
+                title,
+                f"{category.items:,}",
+                *(show_figure(category.metrics.get(name)) for name in names),
+                *(show_failures(category.failures) for _ in failures),
+            ]
+            for title, category in categories.items()
+        ],
+    )
+
+
+def _misses(misses: Sequence[Miss]) -> Iterator[Block]:
+    if misses:
+        yield Heading("Worst misses")
+    for miss in misses:
+        said = f"no verdict ({miss.failure})" if miss.failure else f"judged {as_text(miss.verdict)}"
+        yield Text(f"{miss.id}: expected {as_text(miss.expected)}, {said}", "bad")
+        rows = [*miss.shown.items(), *([("reason", miss.reason)] if miss.reason else [])]
+        yield Table((), [(Text(f"  {name}", "quiet"), text) for name, text in rows])
+
+
+def _bindings(receipt: Receipt) -> Iterator[tuple[str, str]]:
+    for role, identity in receipt.judge.models.items():
+        yield role, identity.address
+        yield "digest", identity.digest or "not available"
+        yield "reported version", identity.version or "not reported"
+        yield "options", as_text(identity.options)
+    yield "prompt hash", receipt.judge.prompt
+    yield "options hash", receipt.judge.options
+    yield "suite", receipt.suite.source
+    yield "suite hash", receipt.suite.digest
+    yield "oldest reply", f"{receipt.oldest_reply_at:%Y-%m-%d %H:%M} UTC"
+    yield "written", f"{receipt.created_at:%Y-%m-%d %H:%M} UTC, voirdire {receipt.voirdire_version}"

@@ -1,0 +1,62 @@
+"""A receipt's status and its reason, in plain words."""
+
+from voirdire.admission.figures import Assessment, BarResult, Status
+from voirdire.report.blocks import Text, Tone, number, with_interval
+
+STATUS_TONES: dict[Status, Tone] = {
+    Status.TRUSTED_BASELINE: "good",
+    Status.CONDITIONAL_PASS: "good",
+    Status.COMPARISON_ONLY: "plain",
+    Status.FAILED: "bad",
+    Status.INCONCLUSIVE: "unsure",
+}
+
+
+def requirement(bar: BarResult) -> str:
+    threshold = number(bar.threshold) if abs(bar.threshold) >= 100 else f"{bar.threshold:g}"
+    return f"{'≥' if bar.direction == 'at_least' else '≤'} {threshold}"
+
+
+def outcome(bar: BarResult) -> Text:
+    if bar.outcome == "passed":
+        return Text("proven" if bar.rule == "proven" else "met", "good")
+    if bar.outcome == "failed":
+        return Text("warning", "unsure") if bar.soft else Text("refuted", "bad")
+    return Text("unsettled", "unsure")
+
+
+def reason(result: Assessment) -> str:
+    """Why the status is what it is, and what would change it."""
+    hard = [bar for bar in result.bars if not bar.soft]
+    match result.status:
+        case Status.TRUSTED_BASELINE:
+            return "Admitted: every bar is proven, over three or more runs."
+        case Status.CONDITIONAL_PASS:
+            return f"Admitted: every bar passed. Caution: {'; '.join(result.cautions)}."
+        case Status.COMPARISON_ONLY:
+            return "Measured for comparison; this vouches for nothing."
+        case Status.FAILED:
+            refuted = "; ".join(_standing(bar) for bar in hard if bar.outcome == "failed")
+            lost = sum(result.failures.values())
+            blame = f" Judgements with no verdict ({lost:,}) count against it." if lost else ""
+            return f"Not admitted: {refuted}.{blame}"
+    if result.stop == "max_calls":
+        return "Not admitted: --max-calls stopped it first. Run it again to carry on from here."
+    unsettled = " ".join(_what_would_settle(bar) for bar in hard if bar.outcome == "open")
+    gave_up = " It stopped early, as a pass looks out of reach; --all-items judges the rest."
+    return (
+        f"Not admitted, and not refuted. {unsettled}{gave_up if result.stop == 'futility' else ''}"
+    )
+
+
+def _standing(bar: BarResult) -> str:
+    figure = with_interval(bar.value, bar.low, bar.high)
+    return f"{bar.title} is {figure} and must be {requirement(bar)}"
+
+
+def _what_would_settle(bar: BarResult) -> str:
+    if not bar.available:
+        return f"The suite has no {bar.of}, which {bar.title} needs."
+    if bar.more_items is None:
+        return f"{_standing(bar)}: too close to the bar for more items to settle it."
+    return f"{_standing(bar)}: about {bar.more_items:,} more {bar.of} would settle it."

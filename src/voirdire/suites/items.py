@@ -1,0 +1,135 @@
+"""Suites: items with known answers, read and checked before any call is made."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
+
+from voirdire.errors import InputError
+from voirdire.files.storage import digest
+from voirdire.files.tables import Row, read_list, read_rows
+
+ROLES = ("id", "expected", "category", "group")
+BUNDLED = Path(__file__).parent / "bundled"
+_MOST_PROBLEMS = 1000
+
+
+class BlankCell(str):
+    """A spreadsheet cell left empty, as opposed to text that is known to be empty."""
+
+
+class ListCell(list[Any]):
+    """A spreadsheet cell that holds a JSON array: a list to loop over, printed as it was typed."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One thing to judge."""
+
+    id: str
+    expected: JsonValue
+    fields: Mapping[str, Any]
+    """What the judge may see. The expected answer is never among them."""
+    category: str | None = None
+    group: str | None = None
+    where: str = ""
+    """Its place in the file, for messages."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    items: Sequence[Item]
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers every item, whatever the order of the rows."""
+        return digest(
+            sorted(digest([i.id, i.expected, i.category, i.group, i.fields]) for i in self.items)
+        )
+
+
+def read_suite(
+    path: Path,
+    read_expected: Callable[[Any], JsonValue],
+    columns: Mapping[str, str],
+    fields: Collection[str] = (),
+) -> Suite:
+    """Read a suite, reporting all its bad rows together.
+
+    `read_expected` raises `ValueError` for a value that is no answer. `columns` maps a role or a
+    field to its column in the file, and `fields` are those that the prompt uses.
+    """
+    source = {name: columns.get(name, name) for name in (*ROLES, *fields, *columns)}
+    is_spreadsheet = path.suffix.lower() in (".csv", ".tsv")
+    items: dict[str, Item] = {}
+    problems: list[str] = []
+    columns_seen: dict[str, None] = {}
+    for row in read_rows(path, set(source.values())):
+        columns_seen |= dict.fromkeys(row.values)
+        try:
+            item = _item(row, source, read_expected, is_spreadsheet)
+            if (first := items.setdefault(item.id, item)) is not item:
+                raise ValueError(f"the id {item.id!r} is already used on {first.where}")
+        except ValueError as error:
+            problems.append(f"{row.where}: {error}")
+            if len(problems) == _MOST_PROBLEMS:
+                break
+    if not columns_seen:
+        raise InputError(f"{path} holds no items")
+    for name in ("id", "expected", *columns):
+        if source[name] not in columns_seen:
+            raise InputError(
+                f"{path} has no column {source[name]!r}, only {', '.join(columns_seen)}. "
+                f"Name the one that holds `{name}` in the profile: columns: {{{name}: COLUMN}}"
+            )
+    if problems:
+        raise InputError.listing(path, problems)
+    return Suite(path, list(items.values()))
+
+
+def _item(
+    row: Row,
+    source: Mapping[str, str],
+    read_expected: Callable[[Any], JsonValue],
+    is_spreadsheet: bool,
+) -> Item:
+    values = row.values
+    item_id, category, group = (_name(values, source[role]) for role in ("id", "category", "group"))
+    if item_id is None:
+        raise ValueError(f"{source['id']} is missing")
+    if (expected := values.get(source["expected"])) in (None, ""):
+        raise ValueError(f"{source['expected']} is missing")
+    hidden = ("expected", source["expected"])
+    fields = {
+        column: _cell(value) if is_spreadsheet else value
+        for column, value in values.items()
+        if column not in hidden
+    }
+    fields |= {name: fields[column] for name, column in source.items() if column in fields}
+    return Item(item_id, read_expected(expected), fields, category, group, row.where)
+
+
+def _name(values: Mapping[str, Any], column: str) -> str | None:
+    value = values.get(column)
+    if isinstance(value, list | dict):
+        raise ValueError(f"{column} must be text or a number")
+    return None if value is None else str(value).strip() or None
+
+
+def _cell(text: str) -> object:
+    if not text.strip():
+        return BlankCell(text)
+    if not text.startswith("["):
+        return text
+    try:
+        cell = ListCell(read_list(text))
+    except ValueError:
+        return text
+    cell.text = text
+    return cell

@@ -1,1 +1,0 @@
-from tests.support.fixtures import no_real_provider, server  # noqa: F401
