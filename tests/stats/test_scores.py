@@ -5,10 +5,11 @@ import pytest
 from scipy import stats
 
 from voirdire.stats.concordance import pair_counts
+from voirdire.stats.estimate import Tails
 from voirdire.stats.jackknife import bounded_mean, difference
 from voirdire.stats.scores import cluster, kendall_tau, spread
 
-TAIL = 0.025
+TAILS = Tails()
 SCALE = (0, 10)
 
 
@@ -21,7 +22,7 @@ def alone(values):
 
 
 def tau(x, y, groups=None):
-    return kendall_tau(column(x), column(y), alone(x) if groups is None else groups, TAIL)
+    return kendall_tau(column(x), column(y), alone(x) if groups is None else groups, TAILS)
 
 
 def tied_sample(seed):
@@ -36,9 +37,9 @@ def tied_sample(seed):
 def test_values_match_independent_references(seed):
     x, y = tied_sample(seed)
     assert tau(x, y).value == pytest.approx(stats.kendalltau(x, y).statistic)
-    assert spread(column(y), alone(y), SCALE, TAIL).value == pytest.approx(np.std(y, ddof=1))
+    assert spread(column(y), alone(y), SCALE, TAILS).value == pytest.approx(np.std(y, ddof=1))
     fullest = max(np.mean((y >= start) & (y < start + 2 - 1e-9)) for start in y)
-    assert cluster(column(y), alone(y), 2, TAIL).value == pytest.approx(fullest)
+    assert cluster(column(y), alone(y), 2, TAILS).value == pytest.approx(fullest)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -58,20 +59,20 @@ def test_leaving_a_group_out_matches_recomputing_without_it():
     taus = [stats.kendalltau(x[rows], y[rows]).statistic for rows in kept]
     assert tau(x, y, groups).left_out == pytest.approx(taus)
     variances = [np.var(y[rows], ddof=1) for rows in kept]
-    assert spread(column(y), groups, SCALE, TAIL).left_out == pytest.approx(variances)
+    assert spread(column(y), groups, SCALE, TAILS).left_out == pytest.approx(variances)
 
 
 def test_a_band_holds_two_adjacent_whole_scores_and_not_its_upper_edge():
-    assert cluster(column([5, 6, 7, 7]), np.arange(4), 2, TAIL).value == 0.75
-    assert cluster(column([0.1, 0.3]), np.arange(2), 0.2, TAIL).value == 0.5
+    assert cluster(column([5, 6, 7, 7]), np.arange(4), 2, TAILS).value == 0.75
+    assert cluster(column([0.1, 0.3]), np.arange(2), 0.2, TAILS).value == 0.5
 
 
 def test_what_cannot_be_measured_is_undefined():
     assert tau([1, 2, 3], [7, 7, 7]) is None
     assert tau([4, 4, 4], [1, 2, 3]) is None
     assert tau([1, 2], [np.nan, np.nan]) is None
-    assert spread(column([3, np.nan]), np.arange(2), SCALE, TAIL) is None
-    assert cluster(column([np.nan]), np.arange(1), 2, TAIL) is None
+    assert spread(column([3, np.nan]), np.arange(2), SCALE, TAILS) is None
+    assert cluster(column([np.nan]), np.arange(1), 2, TAILS) is None
 
 
 def test_a_sample_without_a_mistake_is_not_certainty():
@@ -81,15 +82,15 @@ def test_a_sample_without_a_mistake_is_not_certainty():
 
 
 def test_a_share_without_a_miss_gets_the_exact_binomial_bound():
-    measure = bounded_mean(np.ones(15), np.arange(15), (0, 1), TAIL)
+    measure = bounded_mean(np.ones(15), np.arange(15), (0, 1), TAILS)
     assert measure.low == pytest.approx(stats.binomtest(15, 15).proportion_ci().low)
 
 
-def measures(x, scores, groups, tail=TAIL):
+def measures(x, scores, groups, tails=TAILS, against=True):
     return (
-        kendall_tau(column(x), scores, groups, tail),
-        spread(scores, groups, SCALE, tail),
-        cluster(scores, groups, 2, tail),
+        kendall_tau(column(x), scores, groups, tails, against),
+        spread(scores, groups, SCALE, tails, against),
+        cluster(scores, groups, 2, tails, against),
     )
 
 
@@ -119,12 +120,12 @@ def test_runs_are_not_averaged_into_a_better_judge():
     wobble = np.where(np.arange(20) % 2, 2.0, -2.0)
     scores = np.stack([x + wobble, x - wobble], axis=1)
     each = [stats.kendalltau(x, run).statistic for run in scores.T]
-    assert kendall_tau(column(x), scores, alone(x), TAIL).value == pytest.approx(np.mean(each))
+    assert kendall_tau(column(x), scores, alone(x), TAILS).value == pytest.approx(np.mean(each))
 
 
 def test_a_smaller_tail_widens_the_interval():
     x, scores = noisy()
-    strict = measures(x, scores, alone(x), tail=0.001)
+    strict = measures(x, scores, alone(x), tails=Tails(0.001, 0.001))
     for usual, wider in zip(measures(x, scores, alone(x)), strict, strict=True):
         assert wider.low < usual.low <= usual.high < wider.high
 
@@ -137,6 +138,10 @@ def test_failing_never_helps_a_judge_to_prove_a_target(seed):
     assert partial[0].low < whole[0].low
     assert partial[1].low < whole[1].low
     assert partial[2].high >= whole[2].high
+    at_best = measures(x, failing, alone(x), against=False)
+    assert at_best[0].value > partial[0].value
+    assert at_best[1].value >= whole[1].value
+    assert at_best[2].value <= whole[2].value
 
 
 def test_failures_on_either_side_lower_the_agreement_that_is_proven():

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from voirdire.stats.jackknife import bounded_mean, difference
-from voirdire.stats.scores import cluster, kendall_tau, spread
+from voirdire.judges.score import METRICS
+from voirdire.judges.score_sheet import ScoreSheet
+from voirdire.stats.jackknife import difference
 
-TAIL = 0.025
 POPULATION = 100_000
 
 
@@ -65,12 +65,8 @@ def true_figures(truth, scores):
 
 
 def measured(truth, scores, groups):
-    return {
-        "range_accuracy": bounded_mean((abs(scores - truth) <= 1).mean(1), groups, (0, 1), TAIL),
-        "kendall_tau": kendall_tau(truth, scores, groups, TAIL),
-        "spread": spread(scores, groups, (0, 10), TAIL),
-        "cluster": cluster(scores, groups, 2, TAIL),
-    }
+    sheet = ScoreSheet(truth[:, :1] + [-1, 1], scores, groups, (0, 10), 2)
+    return {metric: sheet.measure(metric) for metric in METRICS}
 
 
 def coverage(scorer, design, trials, seed=0):

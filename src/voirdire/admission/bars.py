@@ -76,7 +76,7 @@ class Trial:
         else:
             value, low, high = self.estimate()
             proven = value is not None and self.meets(low) and self.meets(high)
-            refuted = value is not None and not (self.meets(low) or self.meets(high))
+            refuted = not (self.meets(low) or self.meets(high))
         if refuted:
             return "failed"
         # An interval may settle a floor early, but never overrules the whole category's rate.

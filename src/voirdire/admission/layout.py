@@ -37,7 +37,7 @@ def lay_out(suite: Suite, judge: Judge, split: Split, holdout: float | None) -> 
     excluded = set(_in_prompt(suite.items, judge))
     items = [item for item in suite.items if item.id not in excluded]
     if holdout is not None:
-        held = {group for group in set(group_of.values()) if _draw("split", group) < holdout}
+        held = {group for group in set(group_of.values()) if is_held_out(group, holdout)}
         items = [item for item in items if (group_of[item.id] in held) == (split == "holdout")]
     if not items:
         raise InputError(
@@ -48,6 +48,14 @@ def lay_out(suite: Suite, judge: Judge, split: Split, holdout: float | None) -> 
     items.sort(key=lambda item: (place[group_of[item.id]], group_of[item.id]))
     cases = [Case(item.id, item.expected, group_of[item.id], item.category) for item in items]
     return Layout(items, cases, sorted(excluded), repeats)
+
+
+def declared_group(item: Item) -> str:
+    return item.group or f"#{item.id}"
+
+
+def is_held_out(group: str, holdout: float) -> bool:
+    return _draw("split", group) < holdout
 
 
 def _draw(purpose: str, group: str) -> float:
@@ -65,7 +73,7 @@ def _groups(suite: Suite, judge: Judge) -> tuple[dict[str, str], int]:
             group = parent
         return group
 
-    declared = {item.id: item.group or f"#{item.id}" for item in suite.items}
+    declared = {item.id: declared_group(item) for item in suite.items}
     first_seen: dict[str, str] = {}
     problems = []
     for item in suite.items:

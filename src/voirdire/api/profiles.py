@@ -35,4 +35,9 @@ def find_profile(pack: Pack, name: str | None, overrides: Overrides) -> tuple[st
             known = f"choose from {', '.join(names)}" if names else "`voirdire init` writes one"
             raise InputError(f"name a profile with --profile; {known}")
         name = names[0]
+    if name not in pack.config.profiles and (pack.root / "gyms").is_dir():
+        from voirdire.gym.folder import assessor_profile
+
+        if assessor := assessor_profile(pack.root, name, given):
+            return name, assessor
     return name, pack.profile(name, given)

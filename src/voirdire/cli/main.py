@@ -17,6 +17,7 @@ COMMANDS = (
     "receipt",
     "verify",
     "gym",
+    "study",
 )
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130

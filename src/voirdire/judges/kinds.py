@@ -7,6 +7,7 @@ from voirdire.judges.profile import Profile
 
 _KINDS = {
     "label": "LabelProfile",
+    "pair": "PairProfile",
     "score": "ScoreProfile",
 }
 

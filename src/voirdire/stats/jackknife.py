@@ -6,11 +6,14 @@ unseen group that goes wholly the other way. For a share, that is the Clopper-Pe
 """
 
 import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
+
+from voirdire.stats.estimate import Tails
 
 Floats = NDArray[np.float64]
 Groups = NDArray[np.int64]
@@ -31,23 +34,25 @@ class Measure:
     left_out: Floats
     """The statistic without each group in turn, which pairs it with another on the same groups."""
     size: float
-    """How many groups of equal size would carry as much as the items that were measured."""
+    """How many groups of equal size would carry as much as these (Kish's effective number)."""
 
 
-def effective_size(counts: Floats | Groups) -> float:
-    """Kish's effective number of groups, from the number of items in each."""
-    return float(counts.sum() ** 2 / np.square(counts).sum())
+def number_groups(names: Iterable[Hashable]) -> Groups:
+    """Groups, from any name for each item's."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
 
 
 def bounded(
-    value: float, left_out: Floats, size: float, limits: tuple[float, float], tail: float
+    value: float, left_out: Floats, groups: Groups, limits: tuple[float, float], tails: Tails
 ) -> Measure:
-    """The interval of a statistic that lies within `limits`; each end errs with chance `tail`."""
+    """The interval of a statistic that lies within `limits`."""
+    size = len(groups) ** 2 / float(np.square(np.bincount(groups)).sum())
     least, span = limits[0], limits[1] - limits[0]
     share = min(max((value - least) / span, 0.0), 1.0)
     variance = float(left_out.var()) * (len(left_out) - 1) / span**2
-    low = least + span * _lower_share(share, variance, size, tail)
-    high = least + span * (1 - _lower_share(1 - share, variance, size, tail))
+    low = least + span * _lower_share(share, variance, size, tails.below)
+    high = least + span * (1 - _lower_share(1 - share, variance, size, tails.above))
     return Measure(value, min(low, value), max(high, value), left_out, size)
 
 
@@ -63,25 +68,21 @@ def _lower_share(share: float, variance: float, size: float, tail: float) -> flo
 
 
 def bounded_mean(
-    values: Floats, groups: Groups, limits: tuple[float, float], tail: float
-) -> Measure | None:
-    """The mean of the values that aren't NaN, if there are any."""
-    known = ~np.isnan(values)
-    if not known.any():
-        return None
-    counts = np.bincount(groups, known)
-    sums = np.bincount(groups, np.where(known, values, 0))
-    mean = float(sums.sum() / counts.sum())
-    others = counts.sum() - counts
-    left_out = np.divide(sums.sum() - sums, others, out=np.full(len(sums), mean), where=others > 0)
-    return bounded(mean, left_out, effective_size(counts), limits, tail)
+    values: Floats, groups: Groups, limits: tuple[float, float], tails: Tails
+) -> Measure:
+    """The mean of one value an item; there must be at least one."""
+    mean = float(values.mean())
+    others = len(values) - np.bincount(groups)
+    sums = values.sum() - np.bincount(groups, values)
+    left_out = np.divide(sums, others, out=np.full(len(sums), mean), where=others > 0)
+    return bounded(mean, left_out, groups, limits, tails)
 
 
 def difference(after: Measure, before: Measure) -> Measure:
     """`after` minus `before`, both measured on the same groups.
 
     The two intervals are combined through their correlation (Zou's method of variance estimates
-    recovery), so what they allow for, skew and failures included, carries over.
+    recovery), so what they allow for, skew included, carries over.
     """
     size = min(after.size, before.size)
     correlation = _correlation(after.left_out, before.left_out)

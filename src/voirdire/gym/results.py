@@ -1,0 +1,138 @@
+"""What each run scored, kept under `results/` so that a report needs no model."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import JsonValue, ValidationError, model_validator
+
+from voirdire.errors import InputError
+from voirdire.files.config import Strict, validate
+from voirdire.files.journal import Journal, read_journal
+from voirdire.files.rows import MAX_FILE_BYTES
+from voirdire.files.storage import digest, read_text, untracked_folder, write_text
+from voirdire.judges.cases import Judgement
+from voirdire.judges.ranges import Range
+from voirdire.models.protocol import Cause
+from voirdire.suites.items import Item
+
+RESULTS = "results"
+FORMAT_VERSION = 1
+
+
+class Replies(Strict):
+    """Every list has a row an entry and a column a run."""
+
+    scores: dict[str, list[list[float | None]]]
+    reasons: list[list[str]]
+    failures: list[list[Cause | None]]
+
+    @classmethod
+    def of(cls, judged: Sequence[Sequence[Judgement]], dimensions: Sequence[str]) -> "Replies":
+        verdicts: Any = [[judgement.verdict or {} for judgement in row] for row in judged]
+        return cls(
+            scores={
+                d: [[verdict.get(d) for verdict in row] for row in verdicts] for d in dimensions
+            },
+            reasons=[[judgement.reason for judgement in row] for row in judged],
+            failures=[[judgement.failure for judgement in row] for row in judged],
+        )
+
+
+class Scored(Strict):
+    """One assessor's replies. Ranges aren't here, so that mending one needs no new run."""
+
+    format_version: Literal[1] = 1
+    ids: list[str]
+    contents: list[str]
+    """A hash of each entry as it was scored."""
+    named: Replies
+    blind: Replies | None = None
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        tables: list[Sequence[Sequence[object]]] = []
+        for replies in filter(None, (self.named, self.blind)):
+            tables += [*replies.scores.values(), replies.reasons, replies.failures]
+        rows = {len(self.ids), len(self.contents), *map(len, tables)}
+        if len(rows) > 1 or len({len(row) for table in tables for row in table}) > 1:
+            raise ValueError("its lists differ in length")
+        return self
+
+
+class Run(Strict):
+    """One line of the history."""
+
+    format_version: Literal[1] = 1
+    assessor: str
+    version: str
+    """A hash of everything that shapes the scores."""
+    model: str
+    model_digest: str | None
+    settings: dict[str, JsonValue]
+    prompt: str | None
+    dimensions: list[str]
+    scale: Range
+    at: datetime
+    file: str
+    """The hash that names the file of its replies."""
+    for_agreement: bool = False
+    """A run made to compare models doesn't displace the one that the user is tuning."""
+
+
+def content_of(entry: Item) -> str:
+    return digest(entry.fields)[:16]
+
+
+class Results:
+    """A gym's `results/` folder."""
+
+    def __init__(self, gym_folder: Path) -> None:
+        self.folder = gym_folder / RESULTS
+        self._history = self.folder / "history.jsonl"
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        records = list(read_journal(self._history))
+        if any(record.get("format_version") != FORMAT_VERSION for record in records):
+            raise InputError(f"{self._history} is in a format that needs a newer voirdire")
+        return [validate(Run, record, self._history) for record in records]
+
+    def add(self, scored: Scored, details: Mapping[str, Any]) -> Run:
+        text = json.dumps(scored.model_dump(mode="json"), separators=(",", ":"))
+        run = Run(**details, file=digest(text)[:24])
+        untracked_folder(self.folder)
+        write_text(self._path(run), text)
+        self.runs.append(run)
+        with Journal(self._history) as journal:
+            journal.append(run.model_dump(mode="json"))
+        return run
+
+    def load(self, run: Run) -> Scored:
+        path = self._path(run)
+        try:
+            return Scored.model_validate_json(read_text(path, max_bytes=MAX_FILE_BYTES))
+        except (InputError, ValidationError):
+            raise InputError(
+                f"{path} is missing or damaged; run that version of {run.assessor} again, or "
+                f"delete {self._history} to start the history anew (paid replies are kept)"
+            ) from None
+
+    def has(self, run: Run) -> bool:
+        return self._path(run).exists()
+
+    def _path(self, run: Run) -> Path:
+        return self.folder / "scores" / f"{Path(run.file).name}.json"
+
+    def versions(self, assessor: str) -> dict[int, Run]:
+        """The last run of each version, numbered in the order in which they first ran."""
+        last = {run.version: run for run in self.runs if run.assessor == assessor}
+        return dict(enumerate(last.values(), 1))
+
+    def number(self, run: Run) -> int:
+        versions = self.versions(run.assessor)
+        return next(number for number, other in versions.items() if other.version == run.version)
