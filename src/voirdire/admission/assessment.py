@@ -54,7 +54,7 @@ def figure(stream: Stream, test: Test, tails: Tails = Tails()) -> Figure:
     """A metric's figure. One that has a bar takes that bar's tails, so that the two agree."""
     cases = stream.cases
     worst = stream.estimate(test, tails)
-    failed = any(judgement.failure for case in cases for judgement in case.judgements)
+    failed = any(j.failure or j.parts for case in cases for j in case.judgements)
     best = stream.estimate(test, tails, against=False) if failed else worst
     return Figure(
         value=worst.value,
@@ -68,7 +68,7 @@ def figure(stream: Stream, test: Test, tails: Tails = Tails()) -> Figure:
 
 
 def count_failures(cases: Sequence[Case]) -> dict[str, int]:
-    causes = Counter(j.failure.value for case in cases for j in case.judgements if j.failure)
+    causes = Counter(c.value for case in cases for j in case.judgements for c in j.causes())
     return dict(sorted(causes.items()))
 
 

@@ -1,7 +1,7 @@
 """The judged cases that a figure may count, and the figure that they give."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -45,7 +45,7 @@ class Stream:
             group = self.groups[self.counted]
             self.counted += 1
             if isinstance(self.metric, Rate):
-                right, failed = _right_and_failed(self.metric.right, group)
+                right, failed = _right_and_failed(self.metric, group)
                 self._against[right, len(group)] += 1
                 self._in_favour[min(right + failed, len(group)), len(group)] += 1
 
@@ -89,11 +89,10 @@ class Stream:
         return (tally if self.metric.higher_is_better else tally.complement()).rate
 
 
-def _right_and_failed(right: Callable[[Case, object], bool], group: Group) -> tuple[float, float]:
+def _right_and_failed(rate: Rate, group: Group) -> tuple[float, float]:
     runs = len(group[0].judgements)
-    verdicts = [(case, j.verdict) for case in group for j in case.judgements if not j.failure]
-    hits = sum(right(case, verdict) for case, verdict in verdicts)
-    return hits / runs, (len(group) * runs - len(verdicts)) / runs
+    credits = [rate.credit(case, judgement) for case in group for judgement in case.judgements]
+    return sum(right for right, _ in credits) / runs, sum(lost for _, lost in credits) / runs
 
 
 def by_category(cases: Sequence[Case]) -> dict[str, list[Case]]:

@@ -1,6 +1,6 @@
 """What a judge said about each item: the evidence that every figure is computed from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -18,6 +18,15 @@ class Judgement:
     failure: Cause | None = None
     seconds: float = 0.0
     """This item's share of the time that its calls took."""
+    parts: "Mapping[str, Judgement] | None" = None
+    """Further judgements of the item in this run, by name: a probe's, or an order that failed."""
+
+    def causes(self) -> Iterator[Cause]:
+        """Its own failure, and those of its parts."""
+        if self.failure:
+            yield self.failure
+        for part in (self.parts or {}).values():
+            yield from part.causes()
 
 
 @dataclass(slots=True)

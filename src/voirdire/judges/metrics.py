@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from voirdire.judges.cases import Case
+from voirdire.judges.cases import Case, Judgement
 from voirdire.stats.estimate import Estimate, Tails
 
 
@@ -13,14 +13,18 @@ class Rate:
     """A share of items. It gets intervals, per-category figures and early stopping for free."""
 
     name: str
-    right: Callable[[Case, Any], bool]
-    """Whether a verdict on this case counts for the judge. Failures never reach it."""
+    right: Callable[[Case, Any], float]
+    """Whether a verdict counts for the judge, or what share of it. Failures never reach it."""
     covers: Callable[[Case], bool] = lambda case: True
     """Which cases it is a share of. This may depend on the known answer, not on the verdict."""
     higher_is_better: bool = True
     """If not, the figure shown is the share that counts against the judge."""
     of: str = "items"
     """What the covered items are called."""
+
+    def credit(self, case: Case, judgement: Judgement) -> tuple[float, float]:
+        """The share of a judgement that counts for the judge, and the share lost to failures."""
+        return (0, 1) if judgement.failure else (self.right(case, judgement.verdict), 0)
 
 
 @dataclass(frozen=True)

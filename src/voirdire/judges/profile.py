@@ -84,6 +84,11 @@ class Profile(ModelSettings):
         """Whether a verdict means that something is wrong."""
         return False
 
+    def names_of(self, field: str) -> set[str]:
+        """Every name under which an item holds a field, given `columns`."""
+        column = self.columns.get(field, field)
+        return {field, column, *(name for name, held in self.columns.items() if held == column)}
+
     def read_suite(self, path: Path, fields: Collection[str]) -> Suite:
         return read_suite(path, self.read_expected, self.columns, fields)
 
