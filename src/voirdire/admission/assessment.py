@@ -56,15 +56,7 @@ def figure(stream: Stream, test: Test, tails: Tails = Tails()) -> Figure:
     worst = stream.estimate(test, tails)
     failed = any(j.failure or j.parts for case in cases for j in case.judgements)
     best = stream.estimate(test, tails, against=False) if failed else worst
-    return Figure(
-        value=worst.value,
-        low=min(worst.low, best.low),
-        high=max(worst.high, best.high),
-        best=best.value,
-        items=len(cases),
-        groups=stream.counted,
-        runs=stream.run_values(),
-    )
+    return Figure.between(worst, best, len(cases), stream.counted, stream.run_values())
 
 
 def count_failures(cases: Sequence[Case]) -> dict[str, int]:

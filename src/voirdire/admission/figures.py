@@ -7,6 +7,7 @@ from voirdire.admission.bars import Outcome
 from voirdire.admission.evidence import Test
 from voirdire.files.config import Strict
 from voirdire.judges.metrics import Rule
+from voirdire.stats.estimate import Estimate
 
 
 class Status(StrEnum):
@@ -39,6 +40,21 @@ class Figure(Strict):
     groups: int
     runs: list[float | None]
     """The value in each run alone, when there were several."""
+
+    @classmethod
+    def between(
+        cls, worst: Estimate, best: Estimate, items: int, groups: int, runs: list[float | None]
+    ) -> "Figure":
+        """From the estimates with failures against the judge, and for it."""
+        return cls(
+            value=worst.value,
+            low=min(worst.low, best.low),
+            high=max(worst.high, best.high),
+            best=best.value,
+            items=items,
+            groups=groups,
+            runs=runs,
+        )
 
 
 class BarResult(Strict):

@@ -177,17 +177,20 @@ class LabelProfile(PromptedProfile):
         return {row: {column: counts[row, column] for column in columns} for row in self.labels}
 
     def _kappa(self, cases: Sequence[Case], tails: Tails, against: bool) -> Estimate:
-        from voirdire.stats.kappa import kappa_interval  # numpy is slow to import
+        from voirdire.judges.case_table import CaseTable  # numpy is slow to import
+        from voirdire.stats.kappa import kappa_interval
 
         number: dict[Any, int] = {label: index for index, label in enumerate(self.labels)}
-        expected = [number[case.expected] for case in cases]
-        counts = Counter(expected)
-        commonest = sorted(number.values(), key=lambda label: -counts[label])
+        table = CaseTable.of(cases)
+        expected = table.each(lambda case: number[case.expected])
+        commonest = sorted(number.values(), key=lambda label: -int((expected == label).sum()))
         # The wrong label that lowers kappa most is the one that chance would most often get right.
         worst = [next(other for other in commonest if other != own) for own in number.values()]
         stand_in = worst if against else list(number.values())
-        judged = [
-            [stand_in[truth] if j.failure else number[j.verdict] for j in case.judgements]
-            for case, truth in zip(cases, expected, strict=True)
-        ]
-        return kappa_interval(expected, judged, [case.group for case in cases], tails)
+        judged = table.each(
+            lambda case: [
+                stand_in[number[case.expected]] if j.failure else number[j.verdict]
+                for j in case.judgements
+            ]
+        )
+        return kappa_interval(expected, judged, table.groups, tails)

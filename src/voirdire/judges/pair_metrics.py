@@ -14,7 +14,7 @@ from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.label import NO_VERDICT
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.stats.estimate import Estimate, Tails
-from voirdire.stats.rates import Tally, rate_interval
+from voirdire.stats.rates import rate_interval
 
 TIE = "tie"
 WINNERS = ("A", "B", TIE)
@@ -55,20 +55,23 @@ def _lean(cases: Sequence[Case], tails: Tails, against: bool) -> Estimate:
     the interval allows for its having picked that end's.
     """
 
+    from voirdire.judges.case_table import CaseTable  # numpy is slow to import
+    from voirdire.stats.jackknife import tally
+
+    table = CaseTable.of(cases)
+    toward_first = ({"A": 1, TIE: 0.5, "B": 0}, {"B": 1, TIE: 0.5, "A": 0})
+
     def estimate(failure: float) -> Estimate:
-        toward_first = ({"A": 1, TIE: 0.5, "B": 0}, {"B": 1, TIE: 0.5, "A": 0})
-        shares = (
-            sum(
+        def share(case: Case) -> float:
+            return sum(
                 failure if won is None else position[won]
                 for judgement in case.judgements
                 for position, won in zip(toward_first, winners(judgement), strict=True)
-            )
-            / (2 * len(case.judgements))
-            for case in cases
-        )
-        return rate_interval(Tally.of(shares, (case.group for case in cases)), tails)
+            ) / (2 * len(case.judgements))
 
-    failed = any(None in winners(judgement) for case in cases for judgement in case.judgements)
+        return rate_interval(tally(table.each(share), table.groups), tails)
+
+    failed = any(None in winners(j) for case in table.distinct for j in case.judgements)
     value, low, high = estimate(0.5)
     if failed:
         low, high = estimate(0).low, estimate(1).high

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from voirdire.judges.cases import Case
 from voirdire.judges.ranges import Range
 from voirdire.stats.estimate import Estimate, Tails
-from voirdire.stats.jackknife import Floats, Groups, Measure, bounded_mean, number_groups
-from voirdire.stats.rates import Tally, rate_interval
+from voirdire.stats.jackknife import Floats, Groups, Measure, bounded_mean, number_groups, tally
+from voirdire.stats.rates import rate_interval
 from voirdire.stats.scores import cluster, kendall_tau, spread
 
 
@@ -65,15 +65,8 @@ class ScoreSheet:
             return cluster(self.scores, self.groups, self.band, tails, against)
         hits = np.where(np.isnan(self.scores), not against, self.gaps == 0).mean(axis=1)
         # The interval is the one that every share gets; the jackknife serves to pair it.
-        _, low, high = rate_interval(self._tally(hits), tails)
+        _, low, high = rate_interval(tally(hits, self.groups), tails)
         return replace(bounded_mean(hits, self.groups, (0, 1), tails), low=low, high=high)
-
-    def _tally(self, hits: Floats) -> Tally:
-        sizes = np.bincount(self.groups)
-        # As complex numbers, the pairs are sorted far faster than as rows.
-        kinds, counts = np.unique(np.bincount(self.groups, hits) + 1j * sizes, return_counts=True)
-        pairs = ((kind.real, int(kind.imag)) for kind in kinds.tolist())
-        return Tally(dict(zip(pairs, counts.tolist(), strict=True)), int(sizes.max()))
 
     def estimate(self, metric: str, tails: Tails, against: bool) -> Estimate:
         """A metric as a bar is judged on it."""

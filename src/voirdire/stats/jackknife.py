@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from voirdire.stats.estimate import Tails
+from voirdire.stats.rates import Tally
 
 Floats = NDArray[np.float64]
 Groups = NDArray[np.int64]
@@ -41,6 +42,15 @@ def number_groups(names: Iterable[Hashable]) -> Groups:
     """Groups, from any name for each item's."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
+
+
+def tally(hits: Floats, groups: Groups) -> Tally:
+    """`Tally.of`, for arrays."""
+    sizes = np.bincount(groups)
+    # As complex numbers, the pairs are sorted far faster than as rows.
+    kinds, counts = np.unique(np.bincount(groups, hits) + 1j * sizes, return_counts=True)
+    pairs = ((kind.real, int(kind.imag)) for kind in kinds.tolist())
+    return Tally(dict(zip(pairs, counts.tolist(), strict=True)), int(sizes.max(initial=1)))
 
 
 def bounded(

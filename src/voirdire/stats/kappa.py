@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from voirdire.stats.distinct import Numbers, first_of_each, number_rows, renumber
 from voirdire.stats.estimate import Estimate, Tails
 
 _DRAWS = 4000
@@ -24,10 +25,8 @@ def kappa_interval(
         return Estimate(None, -1.0, 1.0)
     verdicts = np.asarray(judged, dtype=np.intp).reshape(len(truth), -1)
     labels = max(2, int(max(truth.max(), verdicts.max())) + 1)
-    rows = _group_rows(
-        truth, verdicts, np.unique(np.asarray(groups), return_inverse=True)[1], labels
-    )
-    total = rows.sum(axis=0)
+    rows, counts = _distinct_groups(truth, verdicts, renumber(np.asarray(groups)), labels)
+    total = counts @ rows
     if np.isnan(value := _kappa(total)):
         return Estimate(None, -1.0, 1.0)
 
@@ -40,11 +39,25 @@ def kappa_interval(
     pulls = np.where(agreeing, pulls + 1e-9 / (1 + total[2 + cells[0]]), pulls)
 
     random = np.random.RandomState(0)  # its stream is frozen, so receipts recompute for good
-    sums = _weighted_sums(rows, random)
+    sums = _weighted_sums(rows, counts, random)
     weight = random.standard_exponential((_DRAWS, 1))
     low = np.nanquantile(_kappa(sums + weight * extras[np.nanargmin(pulls)]), tails.below)
     high = np.nanquantile(_kappa(sums + weight * extras[np.nanargmax(pulls)]), 1 - tails.above)
     return Estimate(float(value), min(float(low), float(value)), max(float(high), float(value)))
+
+
+def _distinct_groups(
+    truth: Numbers, verdicts: Numbers, group: Numbers, labels: int
+) -> tuple[Floats, Numbers]:
+    """The distinct rows of `_group_rows`, in an order that the items' own doesn't change."""
+    times = None
+    if group.max() + 1 == len(group):  # each item stands alone, so those alike need one row
+        alike = number_rows([truth, *verdicts.T])
+        first, times = first_of_each(alike), np.bincount(alike)
+        truth, verdicts, group = truth[first], verdicts[first], np.arange(len(first))
+    rows = _group_rows(truth, verdicts, group, labels)
+    kinds = number_rows(np.rint(column * verdicts.shape[1]).astype(np.int64) for column in rows.T)
+    return rows[first_of_each(kinds)], np.bincount(kinds, times).astype(np.int64)
 
 
 def _group_rows(
@@ -63,13 +76,13 @@ def _group_rows(
     return rows.reshape(count, width)
 
 
-def _weighted_sums(rows: Floats, random: np.random.RandomState) -> Floats:
+def _weighted_sums(rows: Floats, counts: Numbers, random: np.random.RandomState) -> Floats:
     if len(rows) > _MOST_ROWS:
         # Random pools of groups are independent groups too, and bound the cost.
-        pools = np.array_split(random.permutation(len(rows)), _MOST_ROWS)
-        rows = np.array([rows[pool].sum(axis=0) for pool in pools])
-    distinct, counts = np.unique(rows, axis=0, return_counts=True)
-    return random.standard_gamma(counts, (_DRAWS, len(counts))) @ distinct
+        shuffled = random.permutation(np.arange(len(rows)).repeat(counts))
+        rows = np.array([rows[pool].sum(axis=0) for pool in np.array_split(shuffled, _MOST_ROWS)])
+        counts = np.ones(_MOST_ROWS, dtype=np.int64)
+    return random.standard_gamma(counts, (_DRAWS, len(counts))) @ rows
 
 
 def _kappa(sums: Floats) -> Floats:
