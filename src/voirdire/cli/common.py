@@ -54,3 +54,8 @@ def print_blocks(blocks: "Iterable[Block]") -> None:
 def pack_flag(pack: Path) -> str:
     """What a suggested command needs in order to find the pack."""
     return "" if pack == Path() else f" --pack {shlex.quote(str(pack))}"
+
+
+def split_names(values: Iterable[str]) -> list[str]:
+    """The names in a repeatable option, each of which may hold several, between commas."""
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]

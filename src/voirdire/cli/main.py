@@ -16,6 +16,8 @@ COMMANDS = (
     "calibrate",
     "receipt",
     "verify",
+    "compare",
+    "seed",
     "gym",
     "study",
 )

@@ -1,0 +1,1 @@
+"""Turning good items into a suite with planted failures."""
