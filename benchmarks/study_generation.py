@@ -48,9 +48,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
     parser.add_argument("--model", default="local/HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--prompts", type=int, default=24)
+    parser.add_argument("--prompts", type=int, default=16)
+    parser.add_argument(
+        "--one-thread", action="store_true", help="count CPU seconds on one thread, for a busy host"
+    )
     arguments = parser.parse_args()
 
+    clock = time.perf_counter
+    if arguments.one_thread:
+        torch.set_num_threads(1)
+        clock = time.process_time
     design, _ = open_design(arguments.study)
     schedule = Schedule(design, make_setup(design))
     prompts, recurs = sample(schedule, arguments.prompts), repeats(schedule)
@@ -62,15 +69,15 @@ def main() -> None:
         network(torch.ones(1, 64, dtype=torch.long, device=network.device))
 
     ours: dict[Prompt, Generation] = {}
-    started = time.perf_counter()
+    started = clock()
     generator.generate(prompts, None, ours.__setitem__)
-    our_seconds = time.perf_counter() - started
+    our_seconds = clock() - started
     print(f"{best_device()}, {len(prompts)} prompts; voirdire: {our_seconds:.1f} s", flush=True)
 
     plain_seconds = planned_seconds = 0.0
     same_text = same_scores = read = 0
     for prompt in prompts:
-        started = time.perf_counter()
+        started = clock()
         inputs = tokenizer.apply_chat_template(
             prompt.messages, add_generation_prompt=True, return_tensors="pt"
         ).to(network.device)
@@ -79,7 +86,7 @@ def main() -> None:
         )
         length = inputs["input_ids"].shape[1]
         text = tokenizer.decode(output[0, length:], skip_special_tokens=True)
-        plain_seconds += (seconds := time.perf_counter() - started)
+        plain_seconds += (seconds := clock() - started)
         planned_seconds += seconds * recurs[len(prompt.shots)]
         reference, read = reference_of(prompt.target, plan), read + length
         same_text += text == ours[prompt].prediction

@@ -1,4 +1,8 @@
+from .admission.comparison import Comparison as Comparison
 from .admission.figures import Status as Status
+from .admission.production import NoVerdictError as NoVerdictError
+from .admission.production import Verdict as Verdict
+from .admission.production import VerifiedJudge as VerifiedJudge
 from .admission.receipt import Receipt as Receipt
 from .admission.verify import NotVerifiedError as NotVerifiedError
 from .admission.verify import Verification as Verification
@@ -6,6 +10,8 @@ from .api.calibrate import Calibration as Calibration
 from .api.calibrate import calibrate as calibrate
 from .api.calibrate import calibrate_async as calibrate_async
 from .api.calibrate import plan as plan
+from .api.compare import compare as compare
+from .api.compare import compare_async as compare_async
 from .api.gym import gym_cross_model as gym_cross_model
 from .api.gym import gym_cross_model_async as gym_cross_model_async
 from .api.gym import gym_harvest as gym_harvest
@@ -15,11 +21,14 @@ from .api.gym import gym_init as gym_init
 from .api.gym import gym_report as gym_report
 from .api.gym import gym_run as gym_run
 from .api.gym import gym_run_async as gym_run_async
+from .api.load import load as load
 from .api.packs import demo as demo
 from .api.packs import demo_async as demo_async
 from .api.packs import init as init
 from .api.receipts import open_receipt as open_receipt
 from .api.receipts import write_junit as write_junit
+from .api.seed import seed as seed
+from .api.seed import seed_async as seed_async
 from .api.study import dry_run_study as dry_run_study
 from .api.study import dry_run_study_async as dry_run_study_async
 from .api.study import init_study as init_study
@@ -36,4 +45,6 @@ from .engine.progress import Progress as Progress
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .errors import VoirdireError as VoirdireError
+from .seeding.faults import Original as Original
+from .seeding.faults import Rewrite as Rewrite
 from .version import __version__ as __version__

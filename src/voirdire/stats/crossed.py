@@ -23,7 +23,7 @@ def crossed_draws(panel: Panel, draws: int, seed: int) -> Floats:
     """
     kept, discarded = [], 0
     wanted = draws
-    for runs, weights in _picks(seed, *panel.sums.shape):
+    for runs, weights in _picks(seed, *panel.sums.shape, draws):
         means = np.take_along_axis(panel.values(weights), runs, axis=1).mean(axis=1)
         valid = np.flatnonzero(~np.isnan(means))[:wanted]
         wanted -= len(valid)
@@ -36,7 +36,7 @@ def crossed_draws(panel: Panel, draws: int, seed: int) -> Floats:
     return np.concatenate(kept)
 
 
-def _picks(seed: int, runs: int, changes: int) -> Iterator[Picks]:
+def _picks(seed: int, runs: int, changes: int, wanted: int) -> Iterator[Picks]:
     """Draw after draw of `Random(seed).randrange`: picked runs, then counts of picked changes.
 
     `randrange(n)` takes the top bits of the generator's next word until they are below n, and
@@ -47,8 +47,9 @@ def _picks(seed: int, runs: int, changes: int) -> Iterator[Picks]:
     state = {"key": np.array(key, dtype=np.uint32), "pos": position}
     generator.state = {"bit_generator": "MT19937", "state": state}  # type: ignore[typeddict-item]
     words = np.zeros(0, dtype=np.uint32)
+    block = min(_WORDS_AT_ONCE, wanted * (runs + changes) // 2 + 1)
     while True:
-        words = np.concatenate([words, generator.random_raw(_WORDS_AT_ONCE).astype(np.uint32)])
+        words = np.concatenate([words, generator.random_raw(block).astype(np.uint32)])
         run_places, run_picks = _below(words, runs)
         change_places, change_picks = _below(words, changes)
         starts, used = [], 0

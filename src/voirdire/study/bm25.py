@@ -1,8 +1,9 @@
 """BM25 as sparse products, summed in the alphabetical order of the terms."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,8 @@ from voirdire.study.corpus import Example
 
 K1 = 1.2
 B = 0.75
-_SCORES_AT_ONCE = 2**20
+_SCORES_AT_ONCE = 2**18
+_LARGE_POOL = 5000
 
 _CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
@@ -29,12 +31,14 @@ def search_text(example: Example) -> str:
 
 def count_terms(texts: Sequence[Sequence[str]]) -> csr_array:
     """A row for each tokenized text and a column for each term, in alphabetical order."""
-    column = {term: index for index, term in enumerate(sorted(set(chain.from_iterable(texts))))}
+    seen: dict[str, int] = defaultdict(count().__next__)
     starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-    terms = np.fromiter(map(column.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
+    terms = np.fromiter(map(seen.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
+    columns = np.argsort([seen[term] for term in sorted(seen)]).astype(np.int32)
     counts = csr_array(
-        (np.ones(len(terms)), terms, starts), shape=(len(texts), max(len(column), 1))
+        (np.ones(len(terms)), columns[terms], starts), shape=(len(texts), max(len(seen), 1))
     )
+    counts = counts.tocsc().tocsr()  # sorts each row, in linear time
     counts.sum_duplicates()
     return counts
 
@@ -53,7 +57,11 @@ class Index:
         self._weights = postings
 
     def scores(self, queries: csr_array) -> NDArray[np.float64]:
-        return (queries @ self._weights).toarray()
+        if self._size < _LARGE_POOL:
+            return np.asarray((queries @ self._weights).toarray())
+        # The same sums. A product with a dense result skips the search for its own non-zeros.
+        terms = (slice(*ends) for ends in pairwise(queries.indptr))
+        return np.array([queries.data[t] @ self._weights[queries.indices[t]] for t in terms])
 
     def top(self, queries: csr_array, k: int) -> NDArray[np.int64]:
         """Each query's best `k` documents, best first. A tie goes to the earlier document."""

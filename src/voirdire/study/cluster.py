@@ -56,7 +56,7 @@ async def submit(
         for job, one in work.items():
             submitted[job] = local.submit(one)
             await _wait({job: submitted[job]})
-    else:
+    elif work:
         try:
             slurm = submitit.SlurmExecutor(logs, max_num_timeout=MOST_REQUEUES)
             slurm.update_parameters(

@@ -134,7 +134,7 @@ def _mean_log_probs(group: list[_Encoded], decoder: Decoder) -> list[float]:
     counts = [len(encoded.answer) for encoded in group]
     logits = decoder.logits([[*encoded.tokens, *encoded.answer[:-1]] for encoded in group], counts)
     means = []
-    for encoded, rows in zip(group, logits.split(counts), strict=True):
+    for encoded, rows in zip(group, torch.split(logits, counts), strict=True):
         loss = torch.nn.functional.cross_entropy(rows, rows.new_tensor(encoded.answer).long())
         check_finite(loss)
         means.append(-loss.item())

@@ -13,8 +13,8 @@ from voirdire.study.plan import Plan
 from voirdire.study.rule import Verdict
 from voirdire.study.schedule import Role
 
-SIMULATIONS = 25
-DRAWS = 1000
+SIMULATIONS = 21
+DRAWS = 400
 _POWER_80 = 1 + 0.8416 / 1.96
 """In half-widths, how far past the SESOI an effect must lie to be found 4 times in 5."""
 

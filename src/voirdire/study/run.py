@@ -75,9 +75,7 @@ class Run:
             raise InputError(f"--base-url goes with an openai/ model, not {plan.generator.model}")
         self._server = None
         if plan.generator.served:
-            self._server = ServedGenerator(
-                plan.generator, folder, options.base_url, options.concurrency
-            )
+            self._server = ServedGenerator(plan.generator, options.base_url, options.concurrency)
         self._local: LocalGenerator | None = None
         if model := plan.generator.local_model:
             with needs_extra("study", "a study with a local/ model"):
@@ -109,7 +107,7 @@ class Run:
             await self._time_training()
         if lost := sum(len(self._pending(job)) for job in jobs):
             raise ModelError(
-                f"{lost:,} calls were lost on the way to the server. "
+                f"calls lost on the way to the server: {lost:,}. "
                 "The rest are kept; run the command again to ask those"
             )
 
@@ -147,8 +145,7 @@ class Run:
         with Journal(path) as journal:
             if self._server:
                 served = (f"{job.name}-{weights[:12]}", files) if weights and files else None
-                scope = f"{self.schedule.setup.signature}/{job.name}"
-                await self._server.generate(scope, prompts, served, self._record(journal, weights))
+                await self._server.generate(prompts, served, self._record(journal, weights))
             elif local := self._local:
                 await run_interruptibly(partial(local.network, self._plan.generator.dtype))
                 record = self._record(journal, weights)

@@ -8,7 +8,7 @@ from voirdire.study.plan import Plan
 from voirdire.study.similarity import collapse
 
 _FENCE = "```"
-_OPENING = re.compile(r"```[^`\n]*\n")
+_OPENING = re.compile(r"```[^`\s]*[ \t]*\n|^[ \t]*```[^`\n]*\n", re.MULTILINE)
 
 
 def extract_code(reply: str) -> str:
@@ -24,11 +24,11 @@ def reference_of(target: Example, plan: Plan) -> str:
 
 
 def exact_match(reply: str, reference: str) -> int:
-    return int(extract_code(reply) == reference)
+    return int(_code(reply, reference) == reference)
 
 
 def scores(reply: str, reference: str) -> dict[str, float]:
-    code = extract_code(reply)
+    code = _code(reply, reference)
     same = code == reference
     similarity = 1 if same else SequenceMatcher(None, code, reference, autojunk=False).ratio()
     return {
@@ -37,3 +37,9 @@ def scores(reply: str, reference: str) -> dict[str, float]:
         "collapsed_match": int(collapse(code) == collapse(reference)),
         "edit_similarity": similarity,
     }
+
+
+def _code(reply: str, reference: str) -> str:
+    # A lone fence may open a block that was never closed, or belong to a hunk of Markdown.
+    is_bare = reply.count(_FENCE) == 1 and reply.rstrip("\n") == reference
+    return reference if is_bare else extract_code(reply)

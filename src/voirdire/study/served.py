@@ -1,10 +1,11 @@
 """The generator behind an OpenAI-compatible server."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from voirdire.engine.engine import Job, open_engine
+from voirdire.engine.engine import Engine, Job, open_engine
 from voirdire.errors import ModelError
 from voirdire.files.config import validate
 from voirdire.models.http.model import HttpModel
@@ -20,10 +21,7 @@ _LOST_ON_THE_WAY = (Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.TRANSPORT)
 class ServedGenerator:
     """Calls through the engine, with its retries, throttle and key rules."""
 
-    def __init__(
-        self, generator: Generator, folder: Path, base_url: str | None, concurrency: int
-    ) -> None:
-        self._folder = folder
+    def __init__(self, generator: Generator, base_url: str | None, concurrency: int) -> None:
         settings = {
             "model": generator.model,
             "base_url": base_url or generator.base_url,
@@ -34,42 +32,39 @@ class ServedGenerator:
         self._settings = validate(ModelSettings, settings, "the generator")
 
     async def generate(
-        self,
-        scope: str,
-        prompts: Sequence[Prompt],
-        adapter: tuple[str, Path] | None,
-        record: Record,
+        self, prompts: Sequence[Prompt], adapter: tuple[str, Path] | None, record: Record
     ) -> None:
         """Answer the prompts, with a named adapter if one is given. A lost call isn't recorded."""
         settings = self._settings
         if adapter:
             settings = settings.model_copy(update={"model": f"openai/{adapter[0]}"})
-        async with open_engine(settings, Job(self._folder), scope) as engine:
-            if adapter and isinstance(engine.model, HttpModel):
-                await _load_adapter(engine.model, adapter[1])
-            waiting = iter(prompts)
+        # The job's ledger is the record. The engine's would only bring back rejected replies.
+        with TemporaryDirectory(prefix="voirdire-") as scratch:
+            async with open_engine(settings, Job(Path(scratch)), "study") as engine:
+                if adapter and isinstance(engine.model, HttpModel):
+                    await _load_adapter(engine.model, adapter[1])
+                waiting = iter(prompts)
+                try:
+                    async with asyncio.TaskGroup() as workers:
+                        for _ in range(min(settings.concurrency, len(prompts))):
+                            workers.create_task(_work(engine, waiting, record))
+                except ExceptionGroup as errors:
+                    raise errors.exceptions[0] from None
 
-            async def work() -> None:
-                for prompt in waiting:
-                    [answer] = await engine.ask([Request(prompt.messages)], 1)
-                    if not answer or (reply := answer.reply).failure in _LOST_ON_THE_WAY:
-                        continue
-                    cut_off = reply.failure is Cause.TRUNCATED
-                    generation = Generation(
-                        reply.text,
-                        tokens=reply.output_tokens,
-                        cut_off=cut_off,
-                        failure=None if cut_off else reply.failure,
-                        version=reply.version,
-                    )
-                    record(prompt, generation)
 
-            try:
-                async with asyncio.TaskGroup() as workers:
-                    for _ in range(min(settings.concurrency, len(prompts))):
-                        workers.create_task(work())
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+async def _work(engine: Engine, prompts: Iterator[Prompt], record: Record) -> None:
+    for prompt in prompts:
+        [answer] = await engine.ask([Request(prompt.messages)], 1)
+        if answer and (reply := answer.reply).failure not in _LOST_ON_THE_WAY:
+            cut_off = reply.failure is Cause.TRUNCATED
+            generation = Generation(
+                reply.text,
+                tokens=reply.output_tokens,
+                cut_off=cut_off,
+                failure=None if cut_off else reply.failure,
+                version=reply.version,
+            )
+            record(prompt, generation)
 
 
 async def _load_adapter(model: HttpModel, path: Path) -> None:

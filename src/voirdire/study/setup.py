@@ -41,7 +41,7 @@ class Setup(Strict):
 def make_setup(
     design: Design,
     model_digest: str | None = None,
-    count_tokens: Callable[[Example], int] | None = None,
+    count_tokens: Callable[[Example], float] | None = None,
 ) -> Setup:
     """Without a tokenizer, four characters count as a token."""
     count = count_tokens or (lambda row: (len(task(row)) + len(row.after)) / CHARACTERS_A_TOKEN)

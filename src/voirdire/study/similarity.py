@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from voirdire.study.corpus import Example
 
@@ -32,28 +32,31 @@ def shingle_matrix(texts: Sequence[str]) -> csr_array:
     padded = [text.ljust(SHINGLE, "\n") if text else "" for text in texts]
     lengths = np.array([len(text) for text in padded], dtype=np.int64)
     counts = np.maximum(lengths - SHINGLE + 1, 0)
-    row_starts = np.concatenate(([0], np.cumsum(counts)))
-    text_starts = np.cumsum(lengths) - lengths
-    starts = np.arange(row_starts[-1]) + np.repeat(text_starts - row_starts[:-1], counts)
+    rows = np.repeat(np.arange(len(texts)), counts)
+    starts = np.arange(len(rows)) + np.cumsum([0, *(lengths - counts)])[rows]
 
     points = np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32)
     letters = np.cumsum(np.bincount(points, minlength=1) > 0)
-    base, characters = int(letters[-1]) + 1, letters[points]
-    codes = np.zeros(len(starts), dtype=np.int64)
+    characters = letters[points]
+    codes = np.zeros(len(rows), dtype=np.int64)
     for offset in range(SHINGLE):
-        if int(codes.max(initial=0)) >= 2**62 // base:  # only with thousands of distinct letters
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes * base + characters[starts + offset]
+        codes = _with_digit(codes, characters[offset:][starts], int(letters[-1]) + 1)
 
-    _, columns, occurrences = np.unique(codes, return_inverse=True, return_counts=True)
-    rank = np.argsort(np.argsort(occurrences, kind="stable")).astype(np.int32)
-    matrix = csr_array(
-        (np.ones(len(columns), dtype=np.int32), rank[columns], row_starts),
-        shape=(len(texts), max(len(rank), 1)),
+    # With the row as its last digit, one sort of the codes lays out the matrix by columns.
+    cells = np.sort(_with_digit(codes, rows, len(texts)))
+    shingles, rows = np.divmod(cells[np.diff(cells, prepend=-1) > 0], len(texts))
+    firsts = np.flatnonzero(np.diff(shingles, prepend=-1))
+    matrix = csc_array(
+        (np.ones(len(rows), dtype=np.int32), rows, np.append(firsts, len(rows))),
+        shape=(len(texts), len(firsts)),
     )
-    matrix.sum_duplicates()
-    matrix.data[:] = 1
-    return matrix
+    return matrix[:, np.argsort(np.diff(matrix.indptr))].tocsr()
+
+
+def _with_digit(codes: Indices, digits: Indices, base: int) -> Indices:
+    if int(codes.max(initial=0)) >= 2**62 // base:  # only with hundreds of distinct letters
+        codes = np.unique(codes, return_inverse=True)[1]
+    return codes * base + digits
 
 
 def jaccard(matrix: csr_array, left: Indices, right: Indices) -> NDArray[np.float64]:
@@ -63,7 +66,8 @@ def jaccard(matrix: csr_array, left: Indices, right: Indices) -> NDArray[np.floa
     for start in range(0, len(left), _PAIRS_AT_ONCE):
         part = slice(start, start + _PAIRS_AT_ONCE)
         shared[part] = np.diff(matrix[left[part]].multiply(matrix[right[part]]).indptr)
-    return shared / np.maximum(sizes[left] + sizes[right] - shared, 1)
+    union: NDArray[np.float64] = sizes[left] + sizes[right] - shared
+    return shared / np.maximum(union, 1)
 
 
 def similar_pairs(
