@@ -1,6 +1,7 @@
 """Blocking work, kept off the event loop and stopped when its caller is cancelled."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future
@@ -8,6 +9,11 @@ from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 Result = TypeVar("Result")
+
+# torch's threads spin while they wait for each other, which is ruinous once another program wants
+# a core. OpenMP reads this when torch is first imported, which comes after this module.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 _cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 
