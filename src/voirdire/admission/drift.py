@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from math import comb
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from voirdire.admission.bindings import bind_judge, judge_changes
 from voirdire.admission.evidence import Stream
@@ -27,16 +25,17 @@ async def check_live(exam: Exam, result: Verification, job: Job) -> None:
     receipt, judge = result.require(), exam.judge
     cases = _cases_to_replay(exam, receipt)
     items = {item.id: item for item in exam.layout.items}
-    with TemporaryDirectory() as scratch:  # a replay must neither use nor change the ledger
-        async with judge.opened(replace(job, ledgers=Path(scratch))):
-            result.notes.clear()
-            result.add_changes(
-                judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack))
-            )
-            if not result:
-                return
-            replayed = await judge.judge([items[case.id] for case in cases], runs=1)
-    result.add_changes(judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack)))
+
+    def note_changes() -> None:
+        result.add_changes(judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack)))
+
+    result.notes.clear()
+    async with judge.opened(replace(job, record=False)):
+        note_changes()  # the digest is known now, and the version only with a reply
+        if not result:
+            return
+        replayed = await judge.judge([items[case.id] for case in cases], runs=1)
+    note_changes()
 
     pairs = [(case, case.judgements[0], replayed[case.id][0]) for case in cases]
     answered = [(case, then, now) for case, then, now in pairs if not _lost(then, now)]

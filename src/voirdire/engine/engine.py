@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from voirdire.engine.caller import Caller
-from voirdire.engine.ledger import Answer, Ledger, request_key
+from voirdire.engine.ledger import Answer, Ledger, NoLedger, request_key
 from voirdire.engine.progress import Budget, Progress
 from voirdire.errors import ModelError
 from voirdire.files.journal import Journal, exclusive
@@ -36,6 +36,19 @@ class Job:
     """Ask everything anew."""
     ledgers: Path | None = None
     """The folder for ledgers, in place of the pack's `.voirdire`."""
+    record: bool = True
+    """Whether to use a ledger at all. Production calls and replays don't."""
+
+
+class VersionChangedError(ModelError):
+    """The server now reports another model under the same name."""
+
+    def __init__(self, model: str, old: str | None, new: str | None) -> None:
+        self.change = f"the model behind {model} changed from {old} to {new}"
+        super().__init__(
+            f"{self.change}, and one result can't vouch for two. "
+            "Run the command again to examine the new one."
+        )
 
 
 class Engine:
@@ -47,7 +60,8 @@ class Engine:
         self.ledger = ledger
         self._job = job
         self._caller = Caller(model, job.budget)
-        self._version_in_use: str | None = None
+        self.version: str | None = None
+        """The version that every reply must report: the first seen, unless set beforehand."""
         self._version_replaced = False
         self._answered = 0
         self._lost_in_a_row = 0
@@ -113,7 +127,7 @@ class Engine:
         ]
         for answer in answers:
             # A straggler from the replaced version would pass for the server's latest.
-            if not (self._version_replaced and answer.reply.version == self._version_in_use):
+            if not (self._version_replaced and answer.reply.version == self.version):
                 self.ledger.add(answer)
         for answer in answers:
             self._accept(answer.reply)
@@ -122,14 +136,10 @@ class Engine:
     def _accept(self, reply: Reply) -> None:
         self._answered += 1
         self._lost_in_a_row = 0
-        self._version_in_use = self._version_in_use or reply.version
-        if reply.version not in (None, self._version_in_use):
+        self.version = self.version or reply.version
+        if reply.version not in (None, self.version):
             self._version_replaced = True
-            raise ModelError(
-                f"the model behind {self.model.settings.model} changed from "
-                f"{self._version_in_use} to {reply.version}, and one result can't vouch for two. "
-                "Run the command again to examine the new one."
-            )
+            raise VersionChangedError(self.model.settings.model, self.version, reply.version)
 
 
 def _batches(requests: Iterator[Keyed], size: int) -> Iterator[list[Keyed]]:
@@ -162,6 +172,9 @@ async def open_engine(settings: ModelSettings, job: Job, scope: str) -> AsyncIte
     async with AsyncExitStack() as stack:
         stack.push_async_callback(model.close)
         model_digest = await model.open()
+        if not job.record:
+            yield Engine(model, model_digest, NoLedger(), job)
+            return
         name = digest([model.address(), model_digest, call_shape(model), scope])[:24]
         path = untracked_folder(job.ledgers or job.pack / ".voirdire") / f"ledger-{name}.jsonl"
         waiting = "Waiting for another command that is calling the same judge."

@@ -107,6 +107,18 @@ class Ledger:
             self._fresh_unfinished = False
 
 
+class NoLedger(Ledger):
+    """Keeps nothing, on disk or in memory."""
+
+    def __init__(self) -> None:
+        self._answers = {}
+        self.fresh_starts = 0
+        self._fresh_unfinished = False
+
+    def add(self, answer: Answer) -> None:
+        pass
+
+
 def _answer(path: Path, record: dict[str, Any]) -> Answer:
     try:
         failure = Cause(record["failure"]) if record["failure"] else None

@@ -6,14 +6,15 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from voirdire.errors import InputError, suggest
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.judge import Judge
 from voirdire.judges.metrics import Bar, Metric, Rate
+from voirdire.models.routes import split_model
 from voirdire.models.settings import ModelSettings
 from voirdire.suites.items import ROLES, Suite, read_suite
 
@@ -33,6 +34,14 @@ class SuiteLocation(NamedTuple):
 class Profile(ModelSettings):
     """One judge, fully named, with the suite and bars that it is examined on."""
 
+    examined_settings: ClassVar[tuple[str, ...]] = (
+        "bars",
+        "category_minimum",
+        "reference",
+        "holdout",
+    )
+    """Settings that `verify` compares with a receipt's, and names if they have changed."""
+
     kind: str
     suite: str | None = None
     """The suite's file, relative to the pack."""
@@ -47,6 +56,11 @@ class Profile(ModelSettings):
     """Whether this judge may become a `trusted_baseline`."""
     holdout: float | None = Field(default=None, gt=0, lt=1)
     """The share of the suite's groups held out for admission; the rest are for tuning."""
+
+    @property
+    def only_compared(self) -> bool:
+        """Whether this judge is measured for comparison, whatever the command asks."""
+        return False
 
     @abstractmethod
     def judge(self, pack: Path) -> Judge:
@@ -121,6 +135,15 @@ class Profile(ModelSettings):
                 )
             bars += floors
         return bars
+
+    @field_validator("model")
+    @classmethod
+    def _check_route(cls, model: str) -> str:
+        try:
+            split_model(model)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return model
 
     @model_validator(mode="after")
     def _check_bars(self) -> Self:

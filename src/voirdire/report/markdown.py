@@ -8,7 +8,8 @@ from voirdire.report.safety import printable
 
 # An underscore inside a word, and brackets with no link after them, already stay text.
 _MARKUP = re.compile(
-    r"[\\`*<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|:(?=//)|^[#+=-]|(?<=www)\."
+    r"[\\`*<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])"
+    r"|:(?=//)|(?<=www)\.|^[#+=-]|(?<=\d)[.)](?= |$)"
 )
 
 

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from voirdire.errors import InputError
 from voirdire.files.storage import digest
-from voirdire.files.tables import Row, read_list, read_rows
+from voirdire.files.tables import SPREADSHEETS, Row, read_list, read_rows
 
 ROLES = ("id", "expected", "category", "group")
 BUNDLED = Path(__file__).parent / "bundled"
@@ -66,14 +66,13 @@ def read_suite(
     field to its column in the file, and `fields` are those that the prompt uses.
     """
     source = {name: columns.get(name, name) for name in (*ROLES, *fields, *columns)}
-    is_spreadsheet = path.suffix.lower() in (".csv", ".tsv")
     items: dict[str, Item] = {}
     problems: list[str] = []
     columns_seen: dict[str, None] = {}
     for row in read_rows(path, set(source.values())):
         columns_seen |= dict.fromkeys(row.values)
         try:
-            item = _item(row, source, read_expected, is_spreadsheet)
+            item = _item(path, row, source, read_expected)
             if (first := items.setdefault(item.id, item)) is not item:
                 raise ValueError(f"the id {item.id!r} is already used on {first.where}")
         except ValueError as error:
@@ -94,28 +93,35 @@ def read_suite(
 
 
 def _item(
-    row: Row,
-    source: Mapping[str, str],
-    read_expected: Callable[[Any], JsonValue],
-    is_spreadsheet: bool,
+    path: Path, row: Row, source: Mapping[str, str], read_expected: Callable[[Any], JsonValue]
 ) -> Item:
     values = row.values
-    item_id, category, group = (_name(values, source[role]) for role in ("id", "category", "group"))
+    item_id, category, group = (
+        name_in(values, source[role]) for role in ("id", "category", "group")
+    )
     if item_id is None:
         raise ValueError(f"{source['id']} is missing")
     if (expected := values.get(source["expected"])) in (None, ""):
         raise ValueError(f"{source['expected']} is missing")
-    hidden = ("expected", source["expected"])
-    fields = {
-        column: _cell(value) if is_spreadsheet else value
-        for column, value in values.items()
-        if column not in hidden
-    }
-    fields |= {name: fields[column] for name, column in source.items() if column in fields}
+    fields = visible_fields(typed_cells(path, values), source)
     return Item(item_id, read_expected(expected), fields, category, group, row.where)
 
 
-def _name(values: Mapping[str, Any], column: str) -> str | None:
+def visible_fields(values: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
+    """What a judge may see of a row: all but the known answer, under the mapped names too."""
+    hidden = ("expected", columns.get("expected"))
+    fields = {column: value for column, value in values.items() if column not in hidden}
+    return fields | {name: fields[column] for name, column in columns.items() if column in fields}
+
+
+def typed_cells(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A row's values, with a spreadsheet's blanks and lists told from its text."""
+    if path.suffix.lower() not in SPREADSHEETS:
+        return dict(values)
+    return {column: _cell(text) for column, text in values.items()}
+
+
+def name_in(values: Mapping[str, Any], column: str) -> str | None:
     value = values.get(column)
     if isinstance(value, list | dict):
         raise ValueError(f"{column} must be text or a number")

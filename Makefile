@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint setup
+
+demo: setup
+	$(BIN)/voirdire demo
+
+test: setup
+	$(BIN)/python scripts/install_ollama.py
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml scripts/build_venv.py
+	$(PYTHON) scripts/build_venv.py
+	@touch $@
