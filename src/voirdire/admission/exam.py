@@ -80,7 +80,7 @@ def set_exam(
     layout = lay_out(suite, judge, split, profile.holdout)
     judge.arrange(layout.items)
     bars = profile.bars_for(layout.cases)
-    comparison_only = comparison_only or tune
+    comparison_only = comparison_only or tune or profile.only_compared
     test = "fixed" if all_items or comparison_only else choose_test(bars, layout.cases)
     binding = SuiteBinding(
         name=location.name,

@@ -35,10 +35,14 @@ async def judge_cases(exam: Exam, job: Job) -> None:
 
 async def examine(exam: Exam, job: Job) -> Receipt:
     """Judge the items, count the attempt, and return the receipt, not yet saved."""
-    warnings = exam.warnings()
-    for warning in warnings:
+    for warning in exam.warnings():
         job.progress.note(warning)
     await judge_cases(exam, job)
+    return await draw_up(exam)
+
+
+async def draw_up(exam: Exam, *, in_history: bool = True) -> Receipt:
+    """The receipt for an exam's cases as they stand."""
     judge, profile = exam.judge, exam.profile
     assessment = assess(profile, exam.layout.cases, exam.design)
     binding = bind_judge(profile, judge, exam.pack)
@@ -54,11 +58,11 @@ async def examine(exam: Exam, job: Job) -> Receipt:
         design=exam.design,
         judge=binding,
         suite=exam.suite,
-        attempts=await record_attempt(exam, binding, assessment, now),
+        attempts=await record_attempt(exam, binding, assessment, now, keep=in_history),
         created_at=now,
         oldest_reply_at=datetime.fromtimestamp(min(times, default=now.timestamp()), UTC),
         usage=usage_of(judge),
-        warnings=warnings,
+        warnings=exam.warnings(),
         misses=[] if exam.suite.split == "holdout" else _worst_misses(exam),
         settings=profile.model_dump(mode="json"),
         cases=list(exam.layout.cases),

@@ -19,9 +19,12 @@ def history_path(pack: Path) -> Path:
 
 
 async def record_attempt(
-    exam: Exam, judge: JudgeBinding, assessment: Assessment, now: datetime
+    exam: Exam, judge: JudgeBinding, assessment: Assessment, now: datetime, *, keep: bool = True
 ) -> Attempts:
-    """Add a result to the history, unless it only repeats the last, and count the attempts."""
+    """Add a result to the history, unless it only repeats the last, and count the attempts.
+
+    Without `keep`, the result is only counted.
+    """
     fresh_starts = [engine.ledger.fresh_starts for engine in exam.judge.engines.values()]
     served = [[m.model, m.base_url, m.digest, m.version] for m in judge.models.values()]
     attempt = [judge.prompt, judge.options, judge.grading, served, exam.profile.bars, fresh_starts]
@@ -41,7 +44,7 @@ async def record_attempt(
     async with exclusive(path):
         earlier = [past for past in read_journal(path) if _same_items(past, entry)]
         own = [past for past in earlier if past.get("profile") == exam.name]
-        if not own or entry != {key: own[-1].get(key) for key in entry}:
+        if keep and (not own or entry != {key: own[-1].get(key) for key in entry}):
             with Journal(path) as journal:
                 journal.append(entry | {"at": now.isoformat()})
     return Attempts(

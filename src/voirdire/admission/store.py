@@ -36,7 +36,8 @@ def path_to_save(pack: Path, receipt: Receipt) -> Path:
     if not standing or standing.get("stop") == "max_calls":
         return path
     same = all(standing.get(key) == new[key] for key in ("judge", "suite"))
-    thinner = receipt.stop == "max_calls" or (same and receipt.runs == 1 != standing.get("runs"))
+    aggregate = standing.get("receipt_kind") == "aggregate" or (same and standing.get("runs") != 1)
+    thinner = receipt.stop == "max_calls" or (aggregate and receipt.runs == 1)
     return path.with_suffix(PARTIAL) if thinner else path
 
 

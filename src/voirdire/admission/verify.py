@@ -13,7 +13,6 @@ from voirdire.admission.store import receipt_path
 from voirdire.errors import InputError, VoirdireError
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks", "": "days"}
-_BAR_SETTINGS = ("bars", "category_minimum", "reference")
 
 
 @dataclass
@@ -101,8 +100,8 @@ def _exam_changes(receipt: Receipt, exam: Exam) -> list[str]:
     then, now = receipt.examined_profile(), exam.profile
     changes = [
         f"the setting `{name}` changed"
-        for name in (*_BAR_SETTINGS, "holdout")
-        if getattr(then, name) != getattr(now, name)
+        for name in now.examined_settings
+        if getattr(then, name, None) != getattr(now, name)
     ]
     if now.runs > receipt.runs:
         changes.append(f"the profile asks for {now.runs} runs, and the receipt has {receipt.runs}")

@@ -8,6 +8,7 @@ from voirdire.judges.profile import Profile
 _KINDS = {
     "label": "LabelProfile",
     "pair": "PairProfile",
+    "review": "ReviewProfile",
     "score": "ScoreProfile",
 }
 
