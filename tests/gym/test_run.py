@@ -62,7 +62,7 @@ def test_a_constant_assessor_has_no_tau_and_misses_its_target(pack):
     figures, details = pack.academic()
     assert (figures["kendall_tau"]["value"], figures["kendall_tau"]["verdict"]) == (None, "missed")
     assert (figures["spread"]["value"], figures["cluster"]["value"]) == (0, 1)
-    assert details["diagnosis"] == ["Gives 7 to every entry, so it has no τ."]
+    assert details["diagnosis"] == ["Gives 7 to every entry, so kendall_tau is undefined."]
     assert "undefined" in pack.text("report")
 
 

@@ -1,5 +1,7 @@
+import gc
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +22,16 @@ _EXPECTED = "--expected"
 
 def _split(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A report makes many objects and no cycles, and scanning them is a fifth of its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _gym_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -99,6 +111,7 @@ def run(runs: int | None, show: int, as_json: bool, **arguments: Any) -> None:
 @click.option("--against", type=click.IntRange(1), metavar="N", help="Compare with version N.")
 @_show_option
 @_gym_options
+@_collector_paused()
 def report(show: int, as_json: bool, **arguments: Any) -> None:
     """Report on the latest results, with no model call."""
     from voirdire.api.gym import LISTED, gym_report

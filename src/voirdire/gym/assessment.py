@@ -80,8 +80,8 @@ def _misses(book: Markbook, marks: Marks, listed: int) -> Iterator[Miss]:
         yield Miss(
             **book.describe(marks, row),
             score=number_or_none(marks.sheet.scores[row, run]),
-            reason=replies.reasons[stored][run],
-            failure=replies.failures[stored][run],
+            reason=replies.reasons[run][stored],
+            failure=replies.failures[run][stored],
         )
 
 

@@ -65,7 +65,8 @@ def _spellings(name: str) -> Iterator[str]:
 
 def _without(value: Any, name: re.Pattern[str]) -> Any:
     if isinstance(value, str):
-        return name.sub(WITHHELD, value)
+        text, found = name.subn(WITHHELD, unicodedata.normalize("NFC", value))
+        return text if found else value
     if isinstance(value, list):
         return [_without(item, name) for item in value]
     if isinstance(value, dict):

@@ -20,12 +20,13 @@ def diagnose(sheet: ScoreSheet, figures: Mapping[str, Figure]) -> list[str]:
     if not len(scores):
         return ["Never gives a score: every call failed."]
     if len(sheet.scores) > 1 and np.ptp(scores) == 0 and np.ptp(sheet.midpoints) > 0:
-        return [f"Gives {scores[0]:g} to every entry, so it has no τ."]
+        return [f"Gives {scores[0]:g} to every entry, so kendall_tau is undefined."]
+    leans = list(_leans(sheet))
     return [
         *_reach(sheet, scores),
-        *_leans(sheet),
+        *leans,
         *_favourite(scores, figures["cluster"]),
-        *_order(figures["kendall_tau"], figures["range_accuracy"]),
+        *_order(figures["kendall_tau"], figures["range_accuracy"], bool(leans)),
     ]
 
 
@@ -74,7 +75,7 @@ def _favourite(scores: Floats, cluster: Figure) -> Iterator[str]:
         yield f"Favours one score: {share:.0%} of its scores are {values[counts.argmax()]:g}."
 
 
-def _order(tau: Figure, accuracy: Figure) -> Iterator[str]:
+def _order(tau: Figure, accuracy: Figure, leans: bool) -> Iterator[str]:
     if tau.low is None or tau.high is None or tau.value is None or tau.best != tau.value:
         return  # with failures counted in, τ says little about the scores that were given
     if tau.high < 0:
@@ -82,4 +83,8 @@ def _order(tau: Figure, accuracy: Figure) -> Iterator[str]:
     elif tau.low <= 0 and tau.verdict == "missed":
         yield "Shows no sign of telling high entries from low ones."
     elif tau.value > tau.target and accuracy.verdict == "missed":
-        yield "Ranks entries well but places them wrongly: mend the rubric's anchors."
+        yield (
+            "Ranks entries well but places them wrongly: mend the rubric's anchors."
+            if leans
+            else "Ranks entries well, and misses with no clear lean: look for noise with --runs."
+        )

@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 
 
 class Replies(Strict):
-    """Every list has a row an entry and a column a run."""
+    """Each table holds a list for each run, with a value for each entry."""
 
     scores: dict[str, list[list[float | None]]]
     reasons: list[list[str]]
@@ -32,13 +32,13 @@ class Replies(Strict):
 
     @classmethod
     def of(cls, judged: Sequence[Sequence[Judgement]], dimensions: Sequence[str]) -> "Replies":
-        verdicts: Any = [[judgement.verdict or {} for judgement in row] for row in judged]
+        """From each entry's judgements."""
+        runs = list(zip(*judged, strict=True))
+        verdicts: Any = [[judgement.verdict or {} for judgement in run] for run in runs]
         return cls(
-            scores={
-                d: [[verdict.get(d) for verdict in row] for row in verdicts] for d in dimensions
-            },
-            reasons=[[judgement.reason for judgement in row] for row in judged],
-            failures=[[judgement.failure for judgement in row] for row in judged],
+            scores={d: [[one.get(d) for one in run] for run in verdicts] for d in dimensions},
+            reasons=[[judgement.reason for judgement in run] for run in runs],
+            failures=[[judgement.failure for judgement in run] for run in runs],
         )
 
 
@@ -57,8 +57,8 @@ class Scored(Strict):
         tables: list[Sequence[Sequence[object]]] = []
         for replies in filter(None, (self.named, self.blind)):
             tables += [*replies.scores.values(), replies.reasons, replies.failures]
-        rows = {len(self.ids), len(self.contents), *map(len, tables)}
-        if len(rows) > 1 or len({len(row) for table in tables for row in table}) > 1:
+        entries = {len(self.ids), len(self.contents), *(len(run) for t in tables for run in t)}
+        if len(entries) > 1 or len(set(map(len, tables))) > 1:
             raise ValueError("its lists differ in length")
         return self
 

@@ -18,6 +18,7 @@ from voirdire.models.protocol import Cause
 from voirdire.stats.jackknife import Floats, number_groups
 
 Rows = NDArray[np.int64]
+_NO_RANGE = (np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Marks:
     scored: Scored
 
     def scores_in(self, replies: Replies) -> Floats:
-        return np.array(replies.scores[self.dimension], dtype=float)[self.stored]
+        return np.array(replies.scores[self.dimension], dtype=float).T[self.stored]
 
     def failures(self) -> dict[Cause, int]:
         failed = self.stored[np.isnan(self.sheet.scores).any(axis=1)].tolist()
-        causes = (cause for row in failed for cause in self.scored.named.failures[row])
+        causes = (run[place] for run in self.scored.named.failures for place in failed)
         return dict(Counter(filter(None, causes)).most_common())
 
     def shared_with(self, other: "Marks") -> "Marks":
@@ -69,8 +70,8 @@ class Markbook:
     def ranges(self, dimension: str) -> Floats:
         """A row an entry, with NaN for one that leaves the dimension out."""
         if dimension not in self._ranges:
-            ends = [ranges_of(e).get(dimension, (np.nan, np.nan)) for e in self.gym.entries]
-            self._ranges[dimension] = np.array(ends, dtype=float).reshape(-1, 2)
+            ends = (ranges_of(e).get(dimension, _NO_RANGE) for e in self.gym.entries)
+            self._ranges[dimension] = np.fromiter(chain.from_iterable(ends), float).reshape(-1, 2)
         return self._ranges[dimension]
 
     def expected_count(self, dimension: str) -> int:
@@ -86,7 +87,7 @@ class Markbook:
         entries = np.flatnonzero((places >= 0) & ~np.isnan(ranges[:, 0]))
         if not len(entries):
             return None
-        scores = np.array(scored.named.scores[dimension], dtype=float)[places]
+        scores = np.array(scored.named.scores[dimension], dtype=float).T[places]
         whole = ScoreSheet(ranges, scores, self._groups, run.scale, settings.band or settings.fifth)
         return Marks(run, dimension, whole.take(entries), entries, places[entries], scored)
 

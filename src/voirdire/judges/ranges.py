@@ -13,6 +13,7 @@ Range = tuple[float, float]
 
 _NUMBER = r"[+−-]?(?:\d+(?:[.,]\d+)?|\.\d+)"
 _SPAN = re.compile(rf"({_NUMBER})\s*(?:[-‐‑–—−]|\.\.|to)\s*({_NUMBER})", re.IGNORECASE)
+_PLAIN = {int, float}
 _PAIR = re.compile(r"\d,\d")
 
 
@@ -46,6 +47,11 @@ def _ends(text: str) -> Sequence[Any]:
 
 def read_range(value: Any, scale: Range) -> Range:
     """A range that lies on the scale."""
+    # Nearly every range is two plain numbers, and a corpus has tens of thousands.
+    if type(value) is list and len(value) == 2:
+        low, high = value
+        if {type(low), type(high)} <= _PLAIN and scale[0] <= low <= high <= scale[1]:
+            return float(low), float(high)
     low, high = read_span(value)
     if low < scale[0] or high > scale[1]:
         raise ValueError(f"{show_range((low, high))} is off the scale of {show_range(scale)}")

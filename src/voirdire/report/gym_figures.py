@@ -9,11 +9,11 @@ from voirdire.models.protocol import Cause
 from voirdire.report.blocks import Text, Tone
 
 VERDICTS: dict[str, tuple[str, str, Tone]] = {
-    "met": ("met", "✓", "good"),
-    "missed": ("missed", "✗", "bad"),
+    "met": ("met", "met", "good"),
+    "missed": ("missed", "miss", "bad"),
     "too_close": ("too close to call", "?", "unsure"),
 }
-MARKS = Text("✓ met   ✗ missed   ? too close to call, by the 95% interval", "quiet")
+MARKS = Text("? marks a target that the 95% interval leaves too close to call.", "quiet")
 
 
 def short(value: float | None, sign: str = "") -> str:

@@ -12,9 +12,13 @@ def pair_counts(x: Counts, y: Counts, blocks: Counts) -> Counts:
     The rows hold concordant minus discordant pairs, pairs not tied in `x`, and pairs not tied
     in `y`. All three arguments are whole-number ranks that start at 0.
     """
-    bits = int(y.max()).bit_length()
     block_x, same_x = _classes(blocks * (x.max() + 1) + x)
-    _, same_y = _classes(blocks << bits | y)
+    block_y, same_y = _classes(blocks * (y.max() + 1) + y)
+    # Ranks within a small block have few bits, and each bit costs a pass.
+    lowest = np.full(blocks.max() + 1, len(y))
+    np.minimum.at(lowest, blocks, block_y)
+    y = block_y - lowest[blocks]
+    bits = int(y.max()).bit_length()
     # Items with the same ranks have the same counts, and rubric scores have few distinct ranks.
     cell, same_both = _classes(block_x << bits | y)
     keys = np.empty(cell.max() + 1, dtype=np.int64)
