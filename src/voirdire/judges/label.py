@@ -116,15 +116,15 @@ class LabelProfile(PromptedProfile):
 
     def reply_form(self) -> ReplyForm:
         options = ", ".join(json.dumps(label, ensure_ascii=False) for label in self.labels)
-        # A reason that comes first informs the label, but local/ ranks labels as the opening.
-        keys = ["label"] if self.model.startswith("local/") else ["reason", "label"]
-        example = {"reason": "one or two sentences", "label": "..."}
         types = {"reason": {"type": "string"}, "label": {"type": "string", "enum": self.labels}}
+        # A reason that comes first informs the label, but local/ ranks labels as the opening.
+        # The reason is described, not shown, since small models copy an example word for word.
+        if self.model.startswith("local/"):
+            keys, shape = ["label"], ': {"label": "..."}'
+        else:
+            keys, shape = ["reason", "label"], ' with the keys "reason" (brief) and "label"'
         return ReplyForm(
-            instruction=(
-                f"Answer with one JSON object: {json.dumps({key: example[key] for key in keys})}. "
-                f"The label must be one of {options}."
-            ),
+            instruction=f"Answer with one JSON object{shape}. The label must be one of {options}.",
             schema={
                 "type": "object",
                 "properties": {key: types[key] for key in keys},
@@ -159,6 +159,11 @@ class LabelProfile(PromptedProfile):
 
     def flags(self, verdict: Any) -> bool:
         return verdict in self.flag
+
+    def plea(self, verdict: Any) -> str:
+        others = [label for label in self.labels if label != verdict]
+        across = [label for label in others if self.flags(label) != self.flags(verdict)]
+        return f"give the label {(across or others)[0]}"
 
     def severity(self, case: Case, verdict: Any) -> float:
         if verdict == case.expected:
