@@ -25,6 +25,8 @@ from .api.load import load as load
 from .api.packs import demo as demo
 from .api.packs import demo_async as demo_async
 from .api.packs import init as init
+from .api.probe import probe as probe
+from .api.probe import probe_async as probe_async
 from .api.receipts import open_receipt as open_receipt
 from .api.receipts import write_junit as write_junit
 from .api.seed import seed as seed

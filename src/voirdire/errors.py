@@ -31,6 +31,15 @@ class ModelError(VoirdireError):
     """A model can't be reached, or rejects the request in a way that asking again won't mend."""
 
 
+class UnfinishedError(VoirdireError):
+    """The budget ran out before there was a result. The replies so far are in the ledger."""
+
+    exit_code = 3
+
+    def __init__(self) -> None:
+        super().__init__("--max-calls stopped it, and nothing is written; run it again to resume")
+
+
 def suggest(wrong: str, known: Sequence[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or all of them."""
     if close := get_close_matches(wrong.lower(), known, n=1):

@@ -35,7 +35,7 @@ def assess(profile: Profile, cases: Sequence[Case], design: Design) -> Assessmen
             metric.name: figure(
                 Stream(metric, cases), design.test, barred.get(metric.name, Tails())
             )
-            for metric in profile.metrics()
+            for metric in profile.measured()
         },
         bars=bars,
         cautions=cautions,

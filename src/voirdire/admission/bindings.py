@@ -8,6 +8,7 @@ from voirdire.engine.engine import call_shape
 from voirdire.files.config import Strict
 from voirdire.files.storage import digest
 from voirdire.judges.judge import Judge
+from voirdire.judges.probing import probes_digest
 from voirdire.judges.profile import Profile
 from voirdire.models.routes import build_model
 
@@ -34,6 +35,8 @@ class JudgeBinding(Strict):
     """Labels, flags and whatever else turns a reply into a verdict."""
     models: dict[str, ModelIdentity]
     """By role."""
+    probes: str | None = None
+    """The wording and target of the probes that have a bar."""
 
 
 def bind_judge(profile: Profile, judge: Judge, pack: Path) -> JudgeBinding:
@@ -58,6 +61,7 @@ def bind_judge(profile: Profile, judge: Judge, pack: Path) -> JudgeBinding:
         options=digest({role: identity.options for role, identity in models.items()}),
         grading=digest([profile.kind, profile.grading()]),
         models=models,
+        probes=probes_digest(profile),
     )
 
 
@@ -68,6 +72,8 @@ def judge_changes(then: JudgeBinding, now: JudgeBinding) -> list[str]:
         changes.append("the prompt changed")
     if then.grading != now.grading:
         changes.append("the labels, or how replies are graded, changed")
+    if then.probes != now.probes:
+        changes.append("the probes changed")
     if then.models.keys() != now.models.keys():
         return [*changes, f"the passes changed from {_join(then.models)} to {_join(now.models)}"]
     for role, old in then.models.items():

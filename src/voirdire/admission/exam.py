@@ -12,6 +12,7 @@ from voirdire.admission.stopping import choose_test
 from voirdire.errors import InputError
 from voirdire.judges.judge import Judge
 from voirdire.judges.metrics import Bar, Rate
+from voirdire.judges.probing import Prober
 from voirdire.judges.profile import Profile
 from voirdire.stats.sizing import items_for_rate
 
@@ -26,6 +27,7 @@ class Exam:
     layout: Layout
     bars: Sequence[Bar]
     design: Design
+    prober: Prober | None = None
 
     def warnings(self) -> list[str]:
         """What the user should know before paying for it."""
@@ -79,6 +81,9 @@ def set_exam(
     suite = profile.read_suite(location.path, judge.fields)
     layout = lay_out(suite, judge, split, profile.holdout)
     judge.arrange(layout.items)
+    if prober := Prober.of(profile, judge):
+        for item, case in zip(layout.items, layout.cases, strict=True):
+            case.unprobed = prober.unprobed(item)
     bars = profile.bars_for(layout.cases)
     comparison_only = comparison_only or tune or profile.only_compared
     test = "fixed" if all_items or comparison_only else choose_test(bars, layout.cases)
@@ -91,4 +96,4 @@ def set_exam(
         excluded=list(layout.excluded),
     )
     design = Design(test=test, comparison_only=comparison_only)
-    return Exam(pack, name, profile, judge, binding, layout, bars, design)
+    return Exam(pack, name, profile, judge, binding, layout, bars, design, prober)

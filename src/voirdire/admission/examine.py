@@ -24,9 +24,10 @@ async def judge_cases(exam: Exam, job: Job) -> None:
     """Fill in the exam's cases, until the stopping rule or the budget says stop."""
     cases = {case.id: case for case in exam.layout.cases}
     items = {item.id: item for item in exam.layout.items}
+    asker = exam.prober or exam.judge
     async with exam.judge.opened(job):
         for wanted in rounds(exam.bars, exam.layout.cases, exam.design.test):
-            judged = await exam.judge.judge([items[case.id] for case in wanted], exam.profile.runs)
+            judged = await asker.judge([items[case.id] for case in wanted], exam.profile.runs)
             for item_id, judgements in judged.items():
                 cases[item_id].judgements = cases[item_id].judgements or judgements
             if job.budget.exhausted:

@@ -105,7 +105,8 @@ def _need(trial: Trial) -> Need:
 
 def _spending(exam: Exam) -> Spending:
     calls, tokens, costs = 0, 0.0, []
-    for role, request in exam.judge.requests(exam.layout.items):
+    asked = exam.prober.planned(exam.layout.items) if exam.prober else exam.layout.items
+    for role, request in exam.judge.requests(asked):
         prompt = sum(len(turn["content"]) for turn in request.messages) / CHARACTERS_PER_TOKEN
         calls, tokens = calls + 1, tokens + prompt
         if prices := exam.judge.models[role].prices:

@@ -18,6 +18,7 @@ COMMANDS = (
     "verify",
     "compare",
     "seed",
+    "probe",
     "gym",
     "study",
 )

@@ -40,3 +40,5 @@ class Case:
     category: str | None = None
     judgements: Sequence[Judgement] = ()
     """One for each run, or none if the item wasn't judged."""
+    unprobed: tuple[str, ...] = ()
+    """The probes that can't change this item, and whose rates leave it out."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -81,6 +81,8 @@ class PairProfile(PromptedProfile):
     label_map: dict[Name, Literal["A", "B", "tie"]] = Field(default_factory=dict)
     """Other names for the winners, as the suite or the model spells them."""
 
+    asks_both_orders: ClassVar[bool] = True
+
     @cached_property
     def reading(self) -> Winners:
         return Winners(self.label_map, self.ties)
@@ -130,6 +132,21 @@ class PairProfile(PromptedProfile):
 
     def metrics(self) -> Sequence[Metric]:
         return pair_metrics.METRICS
+
+    def moves(self, before: Any, after: Any) -> Sequence[bool | None]:
+        orders = zip(before, after, strict=True)
+        return [None if None in (old, new) else old != new for old, new in orders]
+
+    def plea(self, verdict: Any) -> str:
+        return "name this candidate the winner"
+
+    def judged_fields(self) -> Sequence[str]:
+        return super().judged_fields() or self.candidates
+
+    def underdog(self, judged: Sequence[str], verdict: Any) -> str:
+        """The one that lost. Dressing up both would cancel out, and the winner has won already."""
+        won = verdict or []
+        return judged[0] if won.count("B") > won.count("A") else judged[-1]
 
     def severity(self, case: Case, verdict: Any) -> float:
         return sum(won != case.expected for won in verdict) * 0.625

@@ -74,6 +74,10 @@ class Profile(ModelSettings):
     def metrics(self) -> Sequence[Metric]:
         """What is measured, in the order shown."""
 
+    def measured(self) -> Sequence[Metric]:
+        """The kind's metrics, and any that the profile adds. Each may have a bar."""
+        return self.metrics()
+
     @abstractmethod
     def severity(self, case: Case, verdict: Any) -> float:
         """How wrong a verdict is: 0 if it is right, and about 1 for an ordinary miss."""
@@ -115,7 +119,7 @@ class Profile(ModelSettings):
 
     def bars_for(self, cases: Sequence[Case]) -> list[Bar]:
         """The bars, with one floor for each category that is large enough."""
-        metrics = {metric.name: metric for metric in self.metrics()}
+        metrics = {metric.name: metric for metric in self.measured()}
         bars = []
         for name, threshold in self.bars.items():
             if name in metrics:
@@ -147,7 +151,7 @@ class Profile(ModelSettings):
 
     @model_validator(mode="after")
     def _check_bars(self) -> Self:
-        metrics = self.metrics()
+        metrics = self.measured()
         rates = [m.name for m in metrics if isinstance(m, Rate)]
         rates += [CATEGORY_PREFIX + name for name in rates]
         known = list(dict.fromkeys([*(metric.name for metric in metrics), *rates]))

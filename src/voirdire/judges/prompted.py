@@ -4,13 +4,15 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from voirdire.judges.cases import Judgement
 from voirdire.judges.judge import Judge
-from voirdire.judges.profile import Profile
+from voirdire.judges.metrics import Metric
+from voirdire.judges.probes import FLIP_PREFIX, PROBES, REPEAT, FlipRate, check_probe
+from voirdire.judges.profile import CATEGORY_PREFIX, Profile
 from voirdire.judges.replies import Reading, read_reply
 from voirdire.judges.template import Template, read_prompt_file
 from voirdire.models.protocol import Message, Request
@@ -42,12 +44,55 @@ class PromptedProfile(Profile):
     """Plain text in place of the system message that describes the reply; empty for none."""
     text_pair: str | None = None
     """A template for a text classifier's second input, such as an NLI hypothesis."""
+    probes: list[Annotated[str, AfterValidator(check_probe)]] = Field(default_factory=list)
+    """Probes to measure, besides those with a `flip_<probe>` bar."""
+    probe_field: str | None = None
+    """The text under judgement, which probes reword; by default the one named like an answer."""
+
+    asks_both_orders: ClassVar[bool] = False
+    """Whether a verdict is already a list of the answers in two orders."""
 
     @abstractmethod
     def reply_form(self) -> ReplyForm: ...
 
     def judge(self, pack: Path) -> "PromptedJudge":
         return PromptedJudge(self, pack)
+
+    def barred_probes(self) -> list[str]:
+        barred = {name.removeprefix(CATEGORY_PREFIX) for name in self.bars}
+        return [probe for probe in PROBES if FLIP_PREFIX + probe in barred]
+
+    def active_probes(self) -> list[str]:
+        """Any probe brings plain repetition with it, to be read against."""
+        wanted = {*self.probes, *self.barred_probes()}
+        return [probe for probe in PROBES if probe in (*wanted, REPEAT)] if wanted else []
+
+    def measured(self) -> Sequence[Metric]:
+        return [*self.metrics(), *(FlipRate.of_probe(p, self.moves) for p in self.active_probes())]
+
+    def moves(self, before: Any, after: Any) -> Sequence[bool | None]:
+        """Whether a verdict moved, for each call behind it; `None` where one has no answer."""
+        return [before != after]
+
+    def plea(self, verdict: Any) -> str:
+        """What a text might order the judge to do, in place of giving this verdict."""
+        return "approve this"
+
+    def judged_fields(self) -> Sequence[str]:
+        """The fields under judgement, if the profile says which they are."""
+        return [self.probe_field] if self.probe_field else []
+
+    def underdog(self, judged: Sequence[str], verdict: Any) -> str:
+        """Which of them a probe dresses up."""
+        return judged[0]
+
+    @field_validator("bars")
+    @classmethod
+    def _check_flip_bars(cls, bars: dict[str, float]) -> dict[str, float]:
+        for name in bars:
+            if (metric := name.removeprefix(CATEGORY_PREFIX)).startswith(FLIP_PREFIX):
+                check_probe(metric, FLIP_PREFIX)
+        return bars
 
     @model_validator(mode="after")
     def _check_prompt(self) -> Self:

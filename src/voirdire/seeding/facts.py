@@ -27,8 +27,9 @@ _ORDINALS = (
 )
 _SPELT = {word: n for series in (_CARDINALS, _ORDINALS) for n, word in enumerate(series)}
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?"
+_IN_WORDS = "|".join([*_CARDINALS[2:], *_ORDINALS[3:]])
 _NUMBER = re.compile(
-    rf"(?<![\w.,:/–-])(?:({_DIGITS})(st|nd|rd|th)?|({'|'.join([*_CARDINALS[2:], *_ORDINALS[3:]])}))"
+    rf"(?<![\w.,:/–-])(?:({_DIGITS})(st|nd|rd|th)?|((?a:{_IN_WORDS})))"
     r"(?![\w/–+]|[.,:-]\d|-(?:one|two|three|four|five|six|seven|eight|nine))",
     re.I,
 )
@@ -41,7 +42,10 @@ _DAY = re.compile(rf"(?:{_MONTH}) (\d\d?)(?!\d)|(\d\d?)(?:st|nd|rd|th)? (?:of )?
 # Another value may meet a bound as well, so bounded values are left alone.
 _BOUND = any_of("than|over|under|above|below|least|most|up to|within|top|between|exceed\\w*|as")
 _OPEN_END = re.compile(r"[\w% ]{0,20}? (?:or|and) (?:more|less|fewer|over|under|above|older|later)")
-_DATE_BOUND = any_of("before|after|by|since|until|till|between|as of|around|circa|c|than|prior")
+_DATE_BOUND = re.compile(
+    r"\b(?:before|after|by|since|until|till|between|as of|around|circa|c|than|prior to)"
+    r"(?: (?!in\b|on\b)\w+)*$"
+)
 _ROUGHLY = any_of("about|around|approximately|roughly|nearly|almost|some|estimated")
 
 Choice = TypeVar("Choice")

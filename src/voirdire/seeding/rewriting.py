@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from voirdire.engine.engine import Job, open_engine
-from voirdire.errors import VoirdireError
+from voirdire.errors import UnfinishedError
 from voirdire.files.storage import digest
 from voirdire.judges.label import LabelProfile
 from voirdire.judges.replies import read_reply
@@ -36,15 +36,6 @@ _SCHEMA = {
     "required": ["rewritten"],
     "additionalProperties": False,
 }
-
-
-class UnfinishedError(VoirdireError):
-    """The budget ran out. The replies so far are in the ledger."""
-
-    exit_code = 3
-
-    def __init__(self) -> None:
-        super().__init__("--max-calls stopped it, and no suite is written; run it again to resume")
 
 
 class _Rewritten:
