@@ -23,7 +23,7 @@ def test_the_local_executor_runs_what_is_unfinished_into_one_ledger_a_job(tmp_pa
 
 def test_a_failed_job_names_its_log(tmp_path, server):
     server.script = Fail(404)
-    with pytest.raises(ModelError, match=r"shared-north failed; its log is .*_log.err"):
+    with pytest.raises(ModelError, match=r"shared-north didn't finish; see .*_log.err"):
         run_study(locked(tmp_path, server, **LEAN), on="local", progress=False)
 
 

@@ -125,6 +125,7 @@ def test_a_spreadsheet_gives_the_same_rows(tmp_path):
         ({"created": "01/02/2025"}, "write it as 2025-01-31"),
         ({"comments": [3]}, "each comment must be text"),
         ({"before": "x" * 200_001}, "past the limit"),
+        ({"project": "North0"}, "'North0' and 'north0'"),
         ({"planted": True}, "planted"),
         ({"org": "elsewhere"}, "mixes the organizations"),
     ],

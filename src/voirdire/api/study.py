@@ -120,9 +120,12 @@ async def run_study_async(
             await run.run()
             return run.summary()
     with needs_extra("cluster", f"--on {on}"):
-        from voirdire.study.cluster import submit
-    names = [unfinished.name for unfinished in run.unfinished()]
-    submitted = await submit(path, names, options, on=on, parameters=slurm or {}, wait=wait)
+        from voirdire.study import cluster
+    submitted = await (
+        cluster.on_slurm(run, slurm or {}, wait=wait)
+        if on == "slurm"
+        else cluster.on_local_executor(run)
+    )
     return run.summary().model_copy(update={"submitted": submitted})
 
 

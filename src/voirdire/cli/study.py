@@ -39,7 +39,10 @@ def command() -> None:
 @click.option("--example", is_flag=True, help="Use tiny invented corpora, at the smoke size.")
 @common.json_option
 def init(folder: Path, as_json: bool, **options: Any) -> None:
-    """Write DIR/plan.yaml, as near to the registered plan as the corpora allow."""
+    """Write DIR/plan.yaml for two corpora.
+
+    It holds the registered settings, changed only where the corpora can't meet them.
+    """
     from voirdire.api.study import init_study
     from voirdire.report.study_steps import init_blocks
 
@@ -52,7 +55,7 @@ def init(folder: Path, as_json: bool, **options: Any) -> None:
 @click.option("--amend", metavar="REASON", help="Record a change to a locked plan.")
 @common.json_option
 def lock(folder: Path, amend: str | None, as_json: bool) -> None:
-    """Freeze the plan, with hashes of its corpora, partitions and pools."""
+    """Freeze the plan, with hashes of its corpora and pools."""
     from voirdire.api.study import lock_study
     from voirdire.report.study_steps import lock_blocks
 
@@ -118,7 +121,7 @@ def run(folder: Path, as_json: bool, **options: Any) -> None:
 @_folder
 @common.json_option
 def read(folder: Path, as_json: bool) -> None:
-    """Apply the reading rule, and write reading.json, reading.md and forest.svg."""
+    """Apply the reading rule. Writes reading.json, reading.md and forest.svg."""
     from voirdire.api.study import READING_MARKDOWN, read_study
     from voirdire.report.blocks import Text
     from voirdire.report.study_reading import reading_blocks

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from voirdire.errors import InputError
 from voirdire.files.storage import digest
@@ -45,9 +46,9 @@ class Example:
 
     @property
     def well_formed(self) -> bool:
-        """Neither side is blank, or more than five times as long as the other."""
+        """It has a comment, and neither side is blank or over five times as long as the other."""
         shorter, longer = sorted((len(self.before), len(self.after)))
-        blank = not self.before.strip() or not self.after.strip()
+        blank = not all(text.strip() for text in (self.before, self.after, "".join(self.comments)))
         return not blank and longer <= MAX_LENGTH_RATIO * shorter
 
 
@@ -64,7 +65,7 @@ def read_corpus(path: Path) -> tuple[str | None, list[Example]]:
             examples.append(_example(row.values))
         except ValueError as error:
             problems.append(f"{row.where}: {error}")
-        organizations.add(str(row.values.get("org") or "").strip().lower())
+        organizations.add(normalize("NFKC", str(row.values.get("org") or "")).strip().lower())
     if len(examples) + len(problems) > MAX_EXAMPLES:
         raise InputError(f"{path} is past the limit of {MAX_EXAMPLES:,} examples")
     if problems:
@@ -73,8 +74,20 @@ def read_corpus(path: Path) -> tuple[str | None, list[Example]]:
         raise InputError(f"{path} holds no examples")
     if len(named := sorted(organizations - {""})) > 1:
         raise InputError(f"{path} mixes the organizations {named[:5]}; give each its own file")
+    _check_projects(path, {example.project for example in examples})
     examples.sort(key=lambda example: (example.created, example.id))
     return next(iter(named), None), examples
+
+
+def _check_projects(path: Path, projects: set[str]) -> None:
+    """One project under two spellings could end up in both halves."""
+    spelt: dict[str, str] = {}
+    for project in sorted(projects):
+        if (other := spelt.setdefault(project.casefold().rstrip("."), project)) != project:
+            raise InputError(
+                f"{path} has the projects {other!r} and {project!r}; "
+                "spell them alike if they are one, or else rename one"
+            )
 
 
 def _example(values: dict[str, Any]) -> Example:
@@ -84,7 +97,7 @@ def _example(values: dict[str, Any]) -> Example:
         raise ValueError("the row is marked as planted, and a study reads only real conventions")
     fields = (
         _name(values, "id"),
-        _name(values, "project"),
+        normalize("NFKC", _name(values, "project")),
         _name(values, "change_id"),
         _moment(values["created"]),
         _name(values, "path"),
@@ -100,6 +113,8 @@ def _example(values: dict[str, Any]) -> Example:
 
 def _name(values: dict[str, Any], key: str) -> str:
     value = values[key]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not (name := (str(value) if type(value) is int else _text(value, key)).strip()):
         raise ValueError(f"{key} is empty")
     return name

@@ -29,7 +29,7 @@ from voirdire.study.ledger import Generation, Record
 from voirdire.study.plan import Plan
 from voirdire.study.prompts import messages
 from voirdire.study.schedule import Prompt
-from voirdire.study.training import Supervised, adapted
+from voirdire.study.training import Supervised, adapted, within_memory
 
 DRAFT_TOKENS = 8
 SCORED_TOKENS_AT_ONCE = 4096
@@ -71,6 +71,7 @@ class LocalGenerator:
             self._loaded[dtype] = load_network(self.files, dtype)
         return self._loaded[dtype]
 
+    @within_memory()
     def generate(self, prompts: Sequence[Prompt], adapter: Path | None, record: Record) -> None:
         """Answer the prompts, recording each as it ends."""
         base = self.network(self._plan.generator.dtype)

@@ -48,7 +48,7 @@ class MethodReading(Strict):
     """Adjusted over all the readings of this metric."""
     holm_reading: Verdict
     all_tied: bool
-    """No target scored differently under own and sibling, so the registered interval is a point."""
+    """Own and sibling tied on every change, so the registered interval is a point."""
     contrasts: dict[str, Contrast]
     means: dict[str, float]
     reread: Reread | None = None

@@ -63,7 +63,7 @@ class Run:
     def __init__(self, folder: Path, options: RunOptions, progress: Progress) -> None:
         if options.limit is not None and options.limit < 1:
             raise InputError(f"a smoke run's limit must be 1 or more, not {options.limit}")
-        self._folder, self._options, self._progress = folder, options, progress
+        self.folder, self.options, self._progress = folder, options, progress
         self._started = time.monotonic()
         self._generated = 0
         design, _ = open_locked(folder)
@@ -90,21 +90,25 @@ class Run:
         self._done = ledger.read_generations(folder)
         self._version = next(iter(ledger.server_versions(self.schedule, self._done)), None)
 
+    def refresh(self) -> None:
+        """Take in what other processes have generated."""
+        self._done = ledger.read_generations(self.folder)
+
     def unfinished(self) -> list[Job]:
-        return [job for job in self._jobs if self._pending(job)]
+        return [job for job in self._jobs if self._pending(job) or self._to_be_timed(job)]
 
     async def run(self) -> None:
         jobs = self.unfinished()
         self._progress.expect("generations", sum(len(self._pending(job)) for job in jobs))
         for job in jobs:
-            path = ledger.ledger_path(self._folder, job.name)
+            path = ledger.ledger_path(self.folder, job.name)
             waiting = f"Waiting for another command that is running {job.name}."
             async with exclusive(path, partial(self._progress.note, waiting)):
-                self._done |= ledger.read_generations(self._folder, job.name)
+                self._done |= ledger.read_generations(self.folder, job.name)
                 if self._pending(job):
                     await self._run_job(job, path)
-        if self._options.limit and not self._options.jobs:
-            await self._time_training()
+                elif job.adapter and self._to_be_timed(job):
+                    await run_interruptibly(partial(self._train, job.adapter, SMOKE_STEPS))
         if lost := sum(len(self._pending(job)) for job in jobs):
             raise ModelError(
                 f"calls lost on the way to the server: {lost:,}. "
@@ -112,7 +116,7 @@ class Run:
             )
 
     def summary(self) -> RunSummary:
-        self._done = ledger.read_generations(self._folder)
+        self.refresh()
         jobs = self.schedule.jobs()
         found = [self._done.get(fingerprint) for job in jobs for fingerprint in job.prompts]
         return RunSummary(
@@ -124,23 +128,30 @@ class Run:
 
     def _chosen(self, jobs: list[Job]) -> list[Job]:
         names = [job.name for job in jobs]
-        if unknown := [name for name in self._options.jobs if name not in names]:
+        if unknown := [name for name in self.options.jobs if name not in names]:
             raise InputError(f"the study has no job {unknown[0]!r}; {suggest(unknown[0], names)}")
-        return [job for job in jobs if job.name in (self._options.jobs or names)]
+        return [job for job in jobs if job.name in (self.options.jobs or names)]
 
     def _training(self, adapter: Adapter) -> Training:
-        return read_training(self._folder, adapter, self._plan.lora)
+        return read_training(self.folder, adapter, self._plan.lora)
 
     def _pending(self, job: Job) -> list[Prompt]:
         weights = self._training(job.adapter).weights if job.adapter else None
         prompts = job.prompts.values()
         return [prompt for prompt in prompts if not ledger.find(self._done, prompt, weights)]
 
+    def _to_be_timed(self, job: Job) -> bool:
+        """A smoke run takes an adapter's first steps, which a full run goes on from."""
+        if not (job.adapter and self.options.limit):
+            return False
+        training = self._training(job.adapter)
+        return len(training.losses) < min(SMOKE_STEPS, training.steps)
+
     async def _run_job(self, job: Job, path: Path) -> None:
         weights = files = None
         if job.adapter:
             weights = await run_interruptibly(partial(self._train, job.adapter))
-            files = adapter_folder(self._folder, job.adapter)
+            files = adapter_folder(self.folder, job.adapter)
         prompts = self._pending(job)
         with Journal(path) as journal:
             if self._server:
@@ -177,19 +188,12 @@ class Run:
                 "serve that model again, or amend generator.revision to start anew"
             )
 
-    async def _time_training(self) -> None:
-        """Take the first adapter's first steps, which a full run goes on from."""
-        for adapter in self.schedule.adapters[:1]:
-            async with exclusive(ledger.ledger_path(self._folder, adapter.job)):
-                if len(self._training(adapter).losses) < SMOKE_STEPS:
-                    await run_interruptibly(partial(self._train, adapter, SMOKE_STEPS))
-
     def _train(self, adapter: Adapter, most_steps: int | None = None) -> str | None:
         """The hash of the adapter's weights, once it is trained."""
         from voirdire.study.training import CHECKPOINT_FILE, train, weights_digest
 
         assert self._local, "a plan with adapters has local weights"
-        training, files = self._training(adapter), adapter_folder(self._folder, adapter)
+        training, files = self._training(adapter), adapter_folder(self.folder, adapter)
         if training.weights and training.weights == weights_digest(files):
             return training.weights
         untracked_folder(files.parent)
@@ -199,13 +203,13 @@ class Run:
         )
 
         def on_step(so_far: Training) -> None:
-            write_training(self._folder, adapter, so_far)
+            write_training(self.folder, adapter, so_far)
             self._progress.advance("training steps", 1)
 
         rows = [self._local.supervised(row) for row in adapter.rows]
         network = self._local.network(self._plan.lora.base_dtype)
         training = train(network, rows, planned, files, on_step, most_steps)
-        write_training(self._folder, adapter, training)
+        write_training(self.folder, adapter, training)
         if training.weights:
             (files / CHECKPOINT_FILE).unlink()
         return training.weights

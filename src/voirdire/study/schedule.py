@@ -131,7 +131,8 @@ class Schedule:
     def jobs(self, limit: int | None = None) -> list[Job]:
         """Each distinct prompt, in the first job that needs it.
 
-        With a limit, a smoke run: each arm's first targets, in the first run, with no adapters.
+        With a limit, a smoke run: each arm's first targets in the first run, and of the adapters
+        only the first, with no prompts.
         """
         jobs: dict[str, Job] = {}
         seen = set()
@@ -143,7 +144,8 @@ class Schedule:
                 if prompt.fingerprint not in seen:
                     seen.add(prompt.fingerprint)
                     job.prompts[prompt.fingerprint] = prompt
-        return list(jobs.values())
+        timed = [Job(adapter.job, adapter) for adapter in self.adapters[: bool(limit)]]
+        return [*jobs.values(), *timed]
 
     def _arms(self, organization: Organization) -> Iterator[Arm]:
         shared = _Scope(organization.name, None, organization.targets)

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from voirdire.study.corpus import Example
 from voirdire.study.plan import Plan
@@ -29,14 +30,17 @@ def exact_match(reply: str, reference: str) -> int:
 
 def scores(reply: str, reference: str) -> dict[str, float]:
     code = _code(reply, reference)
-    same = code == reference
-    similarity = 1 if same else SequenceMatcher(None, code, reference, autojunk=False).ratio()
     return {
-        "exact_match": int(same),
+        "exact_match": int(code == reference),
         "raw_match": int(reply == reference),
         "collapsed_match": int(collapse(code) == collapse(reference)),
-        "edit_similarity": similarity,
+        "edit_similarity": _edit_similarity(code, reference),
     }
+
+
+@lru_cache(maxsize=2**14)  # many arms give a target the same reply
+def _edit_similarity(code: str, reference: str) -> float:
+    return SequenceMatcher(None, code, reference, autojunk=False).ratio()
 
 
 def _code(reply: str, reference: str) -> str:

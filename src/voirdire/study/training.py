@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -26,6 +27,18 @@ Supervised = tuple[list[int], list[int]]
 """The tokens of a prompt, and of its answer with the end token."""
 
 
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise ModelError(
+            "the GPU ran out of memory. Finished work is kept; run the study on a larger one, or "
+            "amend generator.dtype or thresholds.max_tokens"
+        ) from None
+
+
+@within_memory()
 def train(
     network: Network,
     rows: Sequence[Supervised],
@@ -58,9 +71,7 @@ def train(
             if now >= save_after or step + 1 == len(batches):
                 state = {name: part.state_dict() for name, part in parts.items()}
                 state |= {"weights": {name: p.detach() for name, p in weights.items()}}
-                draft = checkpoint.with_suffix(".draft")
-                torch.save({**state, "losses": losses, "seconds": seconds}, draft)
-                draft.replace(checkpoint)
+                _save(checkpoint, {**state, "losses": losses, "seconds": seconds})
                 save_after = now + (1 + WORK_BETWEEN_SAVES) * (time.monotonic() - now)
             on_step(planned.model_copy(update={"losses": list(losses), "seconds": seconds}))
         result = planned.model_copy(update={"losses": losses, "seconds": seconds, "weights": None})
@@ -111,6 +122,12 @@ def _trainable(network: Network, lora: Lora, seed: int) -> Iterator[Network]:
         yield model.train()
     finally:
         model.unload().eval()
+
+
+def _save(checkpoint: Path, state: dict[str, Any]) -> None:
+    torch.save(state, buffer := BytesIO())  # written by Python, so that a full disk is an OSError
+    (draft := checkpoint.with_suffix(".draft")).write_bytes(buffer.getbuffer())
+    draft.replace(checkpoint)
 
 
 def _restore(
