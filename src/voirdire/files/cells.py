@@ -1,4 +1,4 @@
-"""Numbers and lists, from a cell's text or from a JSON value."""
+"""Numbers, lists and text, from a cell's text or from a JSON value."""
 
 import json
 import math
@@ -13,6 +13,17 @@ _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?"
 )
+
+
+def cell_text(value: object) -> str:
+    """A typed value as a CSV file would hold it: 3.0 is `3`, and a missing one is blank."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else float.__repr__(value).removesuffix(".0")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)
 
 
 def read_number(value: object) -> float:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TextIO
 
@@ -15,9 +15,12 @@ from voirdire.files.rows import MAX_ROW_CHARACTERS, Row, TableError, bounded_lin
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**18
-_HEAD_ROWS = 50
+HEAD_ROWS = 50
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _QUOTING = 'put a cell that holds a separator or a quote in quotes, and write its quotes as ""'
+
+Record = tuple[int, list[str]]
+"""The cells of one row, and the line that it starts on."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class _Layout:
     header: list[str]
     body: list[list[str]]
     matches: int
+    unit: str = "line"
 
     @property
     def fit(self) -> tuple[int, bool, bool, int, int]:
@@ -60,30 +64,44 @@ def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
         if any(line.strip() for line in lines):
             raise TableError(f"no header in the first {_HEAD_CHARACTERS:,} characters")
         return
-    names = _names(layout, wanted)
+    records = _records(chain(head[layout.lines_above :], lines), layout)
+    next(records)
+    yield from rows_under(layout, records, wanted)
+
+
+def grid_layout(top: list[Record], wanted: Collection[str]) -> _Layout:
+    """The layout of a sheet, whose cells are already apart, from its first filled rows."""
+    records = [(number - 1, cells) for number, cells in top]
+    return replace(_layout_of(records, ",", {fold(name) for name in wanted}, False), unit="row")
+
+
+def rows_under(
+    layout: _Layout, records: Iterator[Record], wanted: Collection[str]
+) -> Iterator[Row]:
+    """The records below a header, under its names."""
+    names, unit = _names(layout, wanted), layout.unit
     count, width = len(names), layout.width
     has_unnamed = "" in names
     repeat = None if layout.header_could_be_data else layout.header
-    records = _records(chain(head[layout.lines_above :], lines), layout)
-    next(records)
     last_line, last_cells = 0, [""]
     for line, cells in records:
         if cells == repeat or not any(map(str.strip, cells)):
             continue
         if len(cells) != count and (not count < len(cells) <= width or _filled(cells[count:])):
             fix = _QUOTING if len(cells) > count else "give every row a cell for each column"
+            fix = fix if unit == "line" else "give every column a name"
             raise TableError(
-                f"line {line}: the row has {len(cells)} cell(s), but the header on line "
+                f"{unit} {line}: the row has {len(cells)} cell(s), but the header on {unit} "
                 f"{layout.lines_above + 1} has {count}; {fix}"
             )
         values = dict(zip(names, cells))  # noqa: B905 (the keyword costs a tenth of the time)
         if has_unnamed:
             del values[""]
         last_line, last_cells = line, cells
-        yield Row(f"line {line}", values)
+        yield Row(f"{unit} {line}", values)
     if _is_total(last_cells, layout):
         raise TableError(
-            f"line {last_line}: the last row looks like a total; delete it, or move it up if not"
+            f"{unit} {last_line}: the last row looks like a total; delete it, or move it up if not"
         )
 
 
@@ -98,7 +116,7 @@ def _is_total(cells: list[str], layout: _Layout) -> bool:
         return False
 
 
-def _records(lines: Iterator[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterator[str], layout: _Layout) -> Iterator[Record]:
     reader = csv.reader(
         lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
     )
@@ -144,14 +162,21 @@ def _find_layout(head: list[str], wanted: Collection[str]) -> _Layout | None:
 def _layout(
     head: list[str], separator: str, keys: set[str], spaced: bool = False
 ) -> _Layout | None:
-    top = list(islice(_filled_records(head, separator, spaced), _HEAD_ROWS))
+    top = list(islice(_filled_records(head, separator, spaced), HEAD_ROWS))
     if not top:
         return None
+    layout = _layout_of(top, separator, keys, spaced)
+    if not spaced and {cell[:1] for cell in layout.header[1:]} == {" "}:
+        return _layout(head, separator, keys, spaced=True)
+    return layout
+
+
+def _layout_of(
+    top: list[tuple[int, list[str]]], separator: str, keys: set[str], spaced: bool
+) -> _Layout:
     rows = [cells for _, cells in top]
     matches = [len(keys.intersection(map(fold, cells))) for cells in rows]
     at = _header_index(rows, matches)
-    if not spaced and {cell[:1] for cell in rows[at][1:]} == {" "}:
-        return _layout(head, separator, keys, spaced=True)
     body = [cells for cells in rows[at + 1 :] if cells != rows[at]]
     return _Layout(separator, spaced, top[at][0], rows[at], body, matches[at])
 
@@ -191,7 +216,7 @@ def _filled(cells: list[str]) -> int:
 
 def _names(layout: _Layout, wanted: Collection[str]) -> list[str]:
     """The header up to its last name. A column with no name, such as an index, gets ""."""
-    where = f"line {layout.lines_above + 1}"
+    where = f"{layout.unit} {layout.lines_above + 1}"
     names = [cell if cell in wanted else cell.strip() for cell in layout.header]
     while not names[-1]:
         names.pop()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TextIO
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 2**28  # a .json file is parsed whole
+MAX_WORKBOOK_BYTES = 2**30  # unpacked; a workbook is held whole too
 MAX_ROW_CHARACTERS = 2**24
 MAX_ROWS = 10_000_000
 MAX_DEPTH = 64

@@ -19,9 +19,18 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str
 
 
 @contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever the system says against reading it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from error
+
+
+@contextmanager
 def open_text(path: Path, *, max_bytes: int, newline: str | None = None) -> Iterator[TextIO]:
     """Open a UTF-8 file, refused unread if it is larger than `max_bytes`."""
-    try:
+    with reading(path):
         if (size := path.stat().st_size) > max_bytes:
             raise InputError(f"{path} holds {size:,} bytes; the limit is {max_bytes:,}")
         with path.open(encoding="utf-8-sig", newline=newline) as file:
@@ -30,8 +39,6 @@ def open_text(path: Path, *, max_bytes: int, newline: str | None = None) -> Iter
             except UnicodeDecodeError:
                 where = f"{path}: {_first_undecodable_line(file)}"
                 raise InputError(f"{where}not UTF-8 text; save the file as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"can't read {path}: {error.strerror}") from error
 
 
 def _first_undecodable_line(file: TextIOWrapper) -> str:

@@ -1,6 +1,7 @@
-"""The one reader of row files: JSON lines, JSON, CSV and TSV."""
+"""The one reader of row files: JSON lines, JSON, CSV, TSV and Excel."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -9,9 +10,9 @@ from voirdire.files.cells import read_list, read_number
 from voirdire.files.csv_rows import read_separated
 from voirdire.files.json_rows import read_json, read_json_lines
 from voirdire.files.rows import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_ROWS, Row, TableError
-from voirdire.files.storage import open_text
+from voirdire.files.storage import open_text, reading
 
-__all__ = ["SUFFIXES", "Row", "read_list", "read_number", "read_rows"]
+__all__ = ["SPREADSHEETS", "SUFFIXES", "Row", "read_list", "read_number", "read_rows"]
 
 _FORMATS = {
     ".jsonl": (read_json_lines, MAX_FILE_BYTES),
@@ -20,7 +21,9 @@ _FORMATS = {
     ".csv": (read_separated, MAX_FILE_BYTES),
     ".tsv": (read_separated, MAX_FILE_BYTES),
 }
-SUFFIXES = tuple(_FORMATS)
+SUFFIXES = (*_FORMATS, ".xlsx")
+SPREADSHEETS = (".csv", ".tsv", ".xlsx")
+"""The formats in which every cell is text."""
 
 
 def read_rows(path: Path, wanted: Collection[str] = ()) -> Iterator[Row]:
@@ -30,16 +33,26 @@ def read_rows(path: Path, wanted: Collection[str] = ()) -> Iterator[Row]:
         path: The file, whose suffix gives its format.
         wanted: Columns that the caller will look for; some may be absent. A name that differs
             from one only in case, spaces, underscores or hyphens comes back as spelt here. They
-            also locate a CSV file's header and separator.
+            also locate a spreadsheet's header, and its separator or sheet.
     """
-    if path.suffix.lower() not in _FORMATS:
+    if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"can't read rows from {path}; save it as one of {', '.join(SUFFIXES)}")
-    read, max_bytes = _FORMATS[path.suffix.lower()]
-    with open_text(path, max_bytes=max_bytes, newline="") as file:
-        rows = read(file, wanted)
+    with closing(_rows(path, wanted)) as rows:
         try:
             yield from islice(rows, MAX_ROWS)
             if extra := next(rows, None):
                 raise TableError(f"{extra.where}: past the limit of {MAX_ROWS:,} rows")
         except TableError as error:
             raise InputError(f"{path}: {error}") from None
+
+
+def _rows(path: Path, wanted: Collection[str]) -> Generator[Row]:
+    if path.suffix.lower() in _FORMATS:
+        read, max_bytes = _FORMATS[path.suffix.lower()]
+        with open_text(path, max_bytes=max_bytes, newline="") as file:
+            yield from read(file, wanted)
+        return
+    from voirdire.files.xlsx_rows import read_workbook
+
+    with reading(path):
+        yield from read_workbook(path, wanted)

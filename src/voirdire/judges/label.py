@@ -31,7 +31,7 @@ def _as_name(value: object) -> object:
 Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
 
 
-def _fold(name: str) -> str:
+def fold_label(name: str) -> str:
     return _SEPARATORS.sub(" ", name.strip().casefold()).removesuffix(".0")
 
 
@@ -42,12 +42,12 @@ class Labels:
 
     def __init__(self, labels: Sequence[str], other_names: dict[str, str]) -> None:
         self.labels = labels
-        self._known = {_fold(name): label for name, label in other_names.items()}
-        self._known |= {_fold(label): label for label in labels}
+        self._known = {fold_label(name): label for name, label in other_names.items()}
+        self._known |= {fold_label(label): label for label in labels}
 
     def read(self, value: object) -> str:
         name = _as_name(value)
-        if isinstance(name, str) and (label := self._known.get(_fold(name))):
+        if isinstance(name, str) and (label := self._known.get(fold_label(name))):
             return label
         raise ValueError(
             f"unknown label {str(name)[:60]!r} (map it with `label_map`, "
@@ -58,12 +58,12 @@ class Labels:
         return self.read(reply["label"])
 
     def from_text(self, text: str) -> JsonValue:
-        if label := self._known.get(_fold(text)):
+        if label := self._known.get(fold_label(text)):
             return label
         # "Yes, because…" states a verdict, unless it goes on to name another.
-        if not (label := self._known.get(_fold(_LEAD.split(text, maxsplit=1)[0]))):
+        if not (label := self._known.get(fold_label(_LEAD.split(text, maxsplit=1)[0]))):
             return None
-        folded = _fold(text)
+        folded = fold_label(text)
         rivals = (name for name, meaning in self._known.items() if meaning != label)
         named = any(re.search(rf"\b{re.escape(name)}\b", folded) for name in rivals)
         return None if named else label
@@ -95,7 +95,7 @@ class LabelProfile(PromptedProfile):
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
-        if len({_fold(label) for label in self.labels}) < len(self.labels):
+        if len({fold_label(label) for label in self.labels}) < len(self.labels):
             raise ValueError("labels: two of them differ only in letter case or spacing")
         for key, names in (("flag", self.flag), ("label_map", self.label_map.values())):
             for name in names:
