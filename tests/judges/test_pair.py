@@ -84,6 +84,16 @@ def test_one_failed_order_costs_that_order_alone(pack, server):
     assert voirdire.open_receipt(pack.receipt_path()).failures == {"truncated": 10}
 
 
+def test_in_production_half_a_verdict_is_none(pack, server):
+    set_up(pack, server, fair, pairs(20), bars={"accuracy": 0.7})
+    pack.run("calibrate")
+    with voirdire.load("judge", pack=pack.root) as judge:
+        assert judge(a="x q=1", b="y q=2").value == ["B", "B"]
+        server.script = lambda call: "Hmm." if "First: y" in call.prompt else fair(call)
+        with pytest.raises(voirdire.NoVerdictError, match="unreadable"):
+            judge(a="x q=1", b="y q=2")
+
+
 def test_two_failures_do_not_agree(pack, server):
     set_up(pack, server, "Hmm.", pairs(6))
     result = pack.json("calibrate")

@@ -104,7 +104,8 @@ def test_borrowed_evidence_is_on_another_subject():
     for seed in range(10):
         borrowed = swapped_evidence(item("The old mill has shut.", None, others), Random(seed))
         assert borrowed.evidence_of.evidence == "Whales sing at night."
-    assert swapped_evidence(item("No price is given.", None, others), Random(0)) is None
+    for claim, evidence in (("No price is given.", None), ("磨坊已关闭", "旧磨坊在春天关闭了")):
+        assert swapped_evidence(item(claim, evidence, others), Random(0)) is None
 
 
 PIECES = [

@@ -69,7 +69,7 @@ def test_it_keeps_the_profiles_own_columns_labels_and_lists(pack):
         label_map={"yes": "fine"},
     )
     result, (original, planted) = seeded(pack)
-    assert result.left_out == 1
+    assert result.left_out == {"wrong": 1}
     assert (original["gold"], planted["gold"], planted["doc"]) == ("yes", "wrong", "d1")
     assert (planted["origin"], planted["seed_origin"]) == ("Peru", "a")
     assert re.fullmatch(r"12 → \d\d", planted["seed_change"])

@@ -55,7 +55,7 @@ async def check_live(exam: Exam, result: Verification, job: Job) -> None:
 
 
 def _lost(*judgements: Judgement) -> bool:
-    return any(judgement.failure in _LOST_ON_THE_WAY for judgement in judgements)
+    return any(cause in _LOST_ON_THE_WAY for j in judgements for cause in j.causes())
 
 
 def sign_test(worse: int, better: int) -> float:

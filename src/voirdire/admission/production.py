@@ -148,8 +148,8 @@ class _Session:
         return [self._result(judged[item.id][0]) for item in items]
 
     def _result(self, judgement: Judgement) -> Verdict | NoVerdictError:
-        if judgement.failure:
-            return NoVerdictError(judgement.failure, judgement.reason)
+        if cause := next(judgement.causes(), None):
+            return NoVerdictError(cause, judgement.reason)
         return Verdict(judgement.verdict, judgement.reason, self._profile.flags(judgement.verdict))
 
     def close(self) -> None:

@@ -103,7 +103,7 @@ async def seed_async(
         profile=name,
         originals=len(originals),
         planted=kept.total(),
-        left_out=left_out,
+        left_out=dict(left_out.most_common()),
         faults={n: FaultCount(planted=kept[n], skipped={**why}) for n, why in bed.skipped.items()},
         calls_made=calls,
         written_by_the_judge=bool(target and target.model == model),

@@ -14,7 +14,10 @@ def seeding_blocks(result: Seeding) -> list[Block]:
         Table(["fault", "planted", "skipped"], rows),
     ]
     if result.left_out:
-        blocks.append(Text(f"Left out: {counted(result.left_out, 'item')} not labelled good."))
+        labels = ", ".join(
+            f"{count:,} {label!r}" for label, count in [*result.left_out.items()][:10]
+        )
+        blocks.append(Text(f"Left out, as not labelled good: {labels}."))
     if result.written_by_the_judge:
         caution = (
             "The judge's own model chose which rewrites to keep, so its recall will flatter it."

@@ -1,6 +1,7 @@
 """The little English that the rules need: words, sentences and proper names."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 MONTHS = (
@@ -34,6 +35,8 @@ _BODY = any_of(
 )
 _PLACING = ("in", "near")
 _NEARBY = 40
+_MID_SENTENCE = re.compile(rf"(?<=[a-z,] ){_CAPITALISED}")
+_MOST_NAMES = 50
 
 
 class ProperName(NamedTuple):
@@ -74,11 +77,11 @@ def replaced(text: str, start: int, end: int, new: str) -> str:
 def proper_names(text: str, context: str) -> list[ProperName]:
     """Runs of capitalised words. The context tells a name from a word that opens a sentence."""
     found = []
-    for run in _NAME.finditer(text):
+    mid_sentence = set(_MID_SENTENCE.findall(context))
+    for run in islice(_NAME.finditer(text), _MOST_NAMES):
         parts, start = run[0].split(), run.start()
         opens = not re.search(r"[\w,;] [\"“(]?$", text[max(0, start - 3) : start])
-        mid_sentence = re.compile(rf"[a-z,] {re.escape(parts[0])}\b")
-        if _FUNCTION_WORDS.fullmatch(parts[0]) or (opens and not mid_sentence.search(context)):
+        if _FUNCTION_WORDS.fullmatch(parts[0]) or (opens and parts[0] not in mid_sentence):
             start += len(parts.pop(0)) + 1
         around = text[max(0, start - _NEARBY) : start], text[run.end() : run.end() + _NEARBY]
         is_fragment = _NAME_BEFORE.search(around[0]) or _NAME_AFTER.match(around[1])

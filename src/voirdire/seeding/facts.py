@@ -58,7 +58,7 @@ def changed_number(item: Original, rng: Random) -> str | None:
     for found in _shuffled(list(_NUMBER.finditer(claim)), rng):
         value = Decimal(_SPELT[found[3].lower()] if found[3] else found[1].replace(",", ""))
         is_date = found.start() in days or re.fullmatch(_YEAR, found[0])
-        if is_date or value in (0, 1) or value not in stated or _is_open(claim, found, _BOUND, 2):
+        if is_date or value in (0, 1) or value not in stated or _is_open(item, found, _BOUND, 2):
             continue
         for new in _other_values(value, found, rng):
             if new not in taken and (written := _written_like(found, new)):
@@ -75,7 +75,7 @@ def changed_date(item: Original, rng: Random) -> str | None:
     }
     for found in _shuffled(list(_DATE_PART.finditer(claim)), rng):
         old = found[0]
-        if old.lower() not in item.vocabulary or _is_open(claim, found, _DATE_BOUND, 4):
+        if old.lower() not in item.vocabulary or _is_open(item, found, _DATE_BOUND, 4):
             continue
         if old.isdigit():
             options = [str(int(old) + step) for step in range(-9, 10) if abs(step) > 1]
@@ -94,7 +94,7 @@ def changed_name(item: Original, rng: Random) -> str | None:
     # A lone word says the least about what it names, so it is the last resort.
     for name in sorted(_shuffled(item.names, rng), key=lambda name: name.setting == ("", 1)):
         stated = item.vocabulary.issuperset(english.words(name.text))
-        if not stated or english.NEGATIVE.search(item.claim, 0, name.start):
+        if not stated or item.negated_from < name.start:
             continue
         for other in (theirs for lender in item.others for theirs in lender.names):
             if other.setting == name.setting and taken.isdisjoint(english.words(other.text)):
@@ -107,9 +107,11 @@ def swapped_evidence(item: Original, rng: Random) -> Borrowed | None:
     if not (wanted := english.content_words(item.claim)) or english.NEGATIVE.search(item.claim):
         return None
     names = english.content_words(" ".join(name.text for name in item.names))
+    # Few shared words mean nothing unless the item's own evidence shares more.
+    most = min(MOST_SHARED_WORDS * len(wanted), len(wanted & item.vocabulary) - 1)
     for other in _shuffled(item.others, rng):
         shared = wanted & other.vocabulary
-        if len(shared) <= MOST_SHARED_WORDS * len(wanted) and names.isdisjoint(shared):
+        if len(shared) <= most and names.isdisjoint(shared):
             return Borrowed(other)
     return None
 
@@ -124,12 +126,12 @@ def _values(text: str) -> set[Decimal]:
     return spelt | {Decimal(digits.replace(",", "")) for digits in re.findall(_DIGITS, text)}
 
 
-def _is_open(claim: str, found: re.Match[str], bound: re.Pattern[str], reach: int) -> bool:
+def _is_open(item: Original, found: re.Match[str], bound: re.Pattern[str], reach: int) -> bool:
     """Whether the claim could hold with another value here: "over 400", "not in 2004"."""
     return bool(
-        bound.search(before(claim, found.start(), reach))
-        or _OPEN_END.match(claim, found.end())
-        or english.NEGATIVE.search(claim, 0, found.start())
+        bound.search(before(item.claim, found.start(), reach))
+        or _OPEN_END.match(item.claim, found.end())
+        or item.negated_from < found.start()
     )
 
 

@@ -36,6 +36,12 @@ class Original:
         return max(sentences, key=lambda text: len(wanted.intersection(english.words(text))))
 
     @cached_property
+    def negated_from(self) -> int:
+        """Where the claim's first negation starts, or its length if it has none."""
+        found = english.NEGATIVE.search(self.claim)
+        return found.start() if found else len(self.claim)
+
+    @cached_property
     def names(self) -> Sequence[english.ProperName]:
         """The proper names in the claim."""
         return english.proper_names(self.claim, self.evidence)

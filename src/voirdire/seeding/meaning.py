@@ -130,7 +130,7 @@ def _apply(item: Original, edits: Sequence[_Edit], rng: Random, cue_needed: bool
     for edit in rng.sample(edits, len(edits)):
         found = edit.pattern.search(claim)
         # Under a negation, the stronger word makes the weaker claim: "not always".
-        if not found or NEGATIVE.search(claim, 0, found.start()):
+        if not found or item.negated_from < found.start():
             continue
         if bool(edit.cue.search(item.closest_sentence)) != cue_needed:
             continue

@@ -35,8 +35,8 @@ class Seeding(Strict):
     """The profile whose columns and labels the suite has."""
     originals: int
     planted: int
-    left_out: int
-    """Rows of the input that aren't labelled good."""
+    left_out: dict[str, int]
+    """Label → rows of the input, for the labels that aren't good."""
     faults: dict[str, FaultCount]
     calls_made: int
     written_by_the_judge: bool

@@ -1,5 +1,6 @@
 """Reading the user's good items, and the form that the seeded suite must take."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,8 +35,8 @@ class Form:
         return self.columns.get(name, name)
 
 
-def read_originals(path: Path, form: Form, seed: int) -> tuple[list[Original], int]:
-    """The good items, and how many rows were left out for not being good.
+def read_originals(path: Path, form: Form, seed: int) -> tuple[list[Original], Counter[str]]:
+    """The good items, and the count of the rows left out, by their label.
 
     A file with no column of known answers is taken to hold good items alone.
     """
@@ -47,12 +48,14 @@ def read_originals(path: Path, form: Form, seed: int) -> tuple[list[Original], i
     present = dict.fromkeys(column for _, values in rows for column in values)
     _check_columns(path, form, [*present])
     originals: dict[str, Original] = {}
+    left_out: Counter[str] = Counter()
     problems = []
     for number, (where, values) in enumerate(rows, 1):
         if form.column("id") not in present:
             values[form.column("id")] = str(number)
         try:
             if form.column("expected") in present and not _is_good(values, form):
+                left_out[as_text(values[form.column("expected")])] += 1
                 continue
             original = _original(values, form)
             if originals.setdefault(original.id, original) is not original:
@@ -67,7 +70,7 @@ def read_originals(path: Path, form: Form, seed: int) -> tuple[list[Original], i
             "or the judge with --profile"
         )
     _introduce([*originals.values()], seed)
-    return [*originals.values()], len(rows) - len(originals)
+    return [*originals.values()], left_out
 
 
 def _check_columns(path: Path, form: Form, present: list[str]) -> None:
@@ -109,6 +112,7 @@ def _original(values: Mapping[str, Any], form: Form) -> Original:
     text = "\n".join(map(as_text, evidence if isinstance(evidence, list) else [evidence]))
     if evidence is None or not text.strip():
         raise ValueError(f"{form.column(form.evidence)} is empty")
+    claim, text = (part.replace("\N{NO-BREAK SPACE}", " ") for part in (claim, text))
     return Original(item_id, claim, text, values, name_in(values, form.column("group")) or item_id)
 
 

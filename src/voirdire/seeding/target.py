@@ -65,7 +65,7 @@ def _plain_form(claim: str, evidence: str, expected: str | None, good: str, bad:
 
     def is_good(label: object) -> bool:
         try:
-            return bool(labels.read(label))
+            return bool(labels.read(label.rstrip(". ") if isinstance(label, str) else label))
         except ValueError:
             return False
 
