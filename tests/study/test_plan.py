@@ -230,7 +230,9 @@ def test_a_repeated_id_keeps_one_reference(study):
 def test_every_command_refuses_a_plan_that_differs_from_its_lock(study, command):
     lock_study(study)
     edit_plan(study, sesoi=0.05)
-    with pytest.raises(InputError, match=r"(?s)differs from its lock.*sesoi: 0.01 → 0.05.*--amend"):
+    with pytest.raises(
+        InputError, match=r"(?s)differs from its lock.*sesoi: 0.01 -> 0.05.*--amend"
+    ):
         command(study)
 
 
@@ -277,5 +279,5 @@ def test_an_amendment_needs_a_lock_a_change_and_a_reason(study):
     amended = lock_study(study, amend="one k is enough")
     assert amended.locked_at == first.locked_at
     assert [(a.reason, a.generations, str(*a.changes)) for a in amended.amendments] == [
-        ("one k is enough", 0, "k: [1, 3] → [1]")
+        ("one k is enough", 0, "k: [1, 3] -> [1]")
     ]

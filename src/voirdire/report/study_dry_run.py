@@ -106,7 +106,7 @@ def _power(result: DryRun) -> list[Block]:
     ]
     return [
         Heading("Power"),
-        Table(["own − sibling", "interval", "carries or reversed", "none"], rows),
+        Table(["own - sibling", "interval", "carries or reversed", "none"], rows),
         Text(
             f"For exact match and a SESOI of {result.sesoi:g}, if own and sibling score "
             f"{result.assumed_discordance:.0%} of targets differently (assumptions.discordance). "

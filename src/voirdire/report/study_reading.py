@@ -40,7 +40,7 @@ def reading_blocks(reading: Reading, *, full: bool = True) -> list[Block]:
     for metric, group in groupby(reading.readings, lambda one: one.metric):
         family = list(group)
         blocks += [
-            Heading(f"{METRICS[metric]} (SESOI {family[0].sesoi:g})"),
+            Heading(f"{METRICS[metric]}, with a SESOI of {family[0].sesoi:g}"),
             _readings(family),
             Bullets([_meaning(one, family) for one in family]),
             *(_details(family) if full else ()),
@@ -72,11 +72,13 @@ def _readings(family: Sequence[MethodReading]) -> Table:
         ]
         for one in family
     ]
-    return Table(["", "own − sibling [95%]", "reading", "Holm", "calibrated", "re-read"], rows)
+    return Table(["", "own - sibling [95%]", "reading", "Holm", "calibrated", "re-read"], rows)
 
 
 def _meaning(one: MethodReading, family: Sequence[MethodReading]) -> str:
     sentences = [f"{label(one)} {_SAYS[one.reading]}."]
+    if one.holm_reading is not one.reading:
+        sentences.append(f"Adjusted for the {len(family)} readings, it is inconclusive.")
     if one.all_tied:
         sentences.append(
             "Own and sibling tied on every change, so the registered interval is a point; "
@@ -92,9 +94,9 @@ def _meaning(one: MethodReading, family: Sequence[MethodReading]) -> str:
 def _details(family: Sequence[MethodReading]) -> list[Block]:
     contrasts = []
     for one in family:
-        named = {name.replace(" - ", " − "): c for name, c in one.contrasts.items()}
+        named = dict(one.contrasts)
         if one.reread and one.reread.contrast and one.reread.removed:
-            named["own − sibling, re-read"] = one.reread.contrast
+            named["own - sibling, re-read"] = one.reread.contrast
         contrasts += [
             [
                 label(one),
@@ -112,7 +114,7 @@ def _details(family: Sequence[MethodReading]) -> list[Block]:
     ]
     return [
         Heading("Contrasts", 3),
-        Text("Only own − sibling is read. Retrieval − adapters is the difference of the two."),
+        Text("Only own - sibling is read. The other contrasts are reported."),
         Table(["", "contrast", "estimate [95%]", "calibrated", "by run"], contrasts),
         Heading("Means", 3),
         Table(["", *roles], means),

@@ -24,7 +24,7 @@ class Difference(Strict):
     new: JsonValue
 
     def __str__(self) -> str:
-        return f"{self.setting}: {json.dumps(self.old)} → {json.dumps(self.new)}"
+        return f"{self.setting}: {json.dumps(self.old)} -> {json.dumps(self.new)}"
 
 
 def differences(old: dict[str, Any], new: dict[str, Any], at: str = "") -> list[Difference]:
