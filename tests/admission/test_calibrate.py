@@ -237,3 +237,10 @@ async def test_the_api_works_awaited_and_from_inside_a_running_loop(ready):
     as_in_a_notebook = voirdire.calibrate("judge", pack=ready.root)
     assert awaited.status == "conditional_pass"
     assert (as_in_a_notebook.metrics, as_in_a_notebook.calls_made) == (awaited.metrics, 0)
+
+
+def test_another_model_can_stand_in_for_one_command(ready, server):
+    ready.write("mine.py", "def judge(item):\n    return 'good'")
+    assert ready.json("calibrate", "--model", "python:mine:judge")["status"] == "failed"
+    assert "the model changed" in ready.run("verify").stdout
+    assert server.calls == []

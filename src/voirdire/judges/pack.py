@@ -51,6 +51,8 @@ def with_overrides(profile: Profile, overrides: Mapping[str, Any]) -> Profile:
     given = {key: value for key, value in overrides.items() if value is not None}
     if "options" in given:
         given["options"] = {**profile.options, **given["options"]}
+    if str(given.get("model")).startswith(("local/", "python:")):
+        given["base_url"] = None  # it was the address of the model being replaced
     if not given:
         return profile
     return validate(type(profile), profile.model_dump(exclude_unset=True) | given, "the arguments")
