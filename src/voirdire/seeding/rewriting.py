@@ -1,6 +1,7 @@
 """Subtler faults, written by a model and then checked by it in a fresh call."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from pydantic import JsonValue
@@ -30,12 +31,6 @@ _CHECK = (
     "Evidence: {{ evidence }}\n\nClaim: {{ claim }}\n\n"
     "Does the evidence support everything that the claim says?"
 )
-_SCHEMA = {
-    "type": "object",
-    "properties": {"rewritten": {"type": "string"}},
-    "required": ["rewritten"],
-    "additionalProperties": False,
-}
 
 
 class _Rewritten:
@@ -114,9 +109,20 @@ def _request(original: Original, fault: Rewrite) -> Request:
         f"Evidence: {original.evidence}\n\nClaim: {original.claim}\n\n"
         f"Instruction: {fault.instruction}"
     )
+    room = 2 ** (2 * len(original.claim) + 200).bit_length()  # a small model may never stop
     return Request(
-        [{"role": "system", "content": _WRITE}, {"role": "user", "content": task}], _SCHEMA
+        [{"role": "system", "content": _WRITE}, {"role": "user", "content": task}], _schema(room)
     )
+
+
+@cache
+def _schema(longest: int) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {"rewritten": {"type": "string", "maxLength": longest}},
+        "required": ["rewritten"],
+        "additionalProperties": False,
+    }
 
 
 def _strays(original: Original, claim: str) -> str | None:
