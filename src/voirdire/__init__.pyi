@@ -6,6 +6,8 @@ from .admission.production import VerifiedJudge as VerifiedJudge
 from .admission.receipt import Receipt as Receipt
 from .admission.verify import NotVerifiedError as NotVerifiedError
 from .admission.verify import Verification as Verification
+from .api.audit import audit as audit
+from .api.audit import audit_async as audit_async
 from .api.calibrate import Calibration as Calibration
 from .api.calibrate import calibrate as calibrate
 from .api.calibrate import calibrate_async as calibrate_async
@@ -31,6 +33,10 @@ from .api.receipts import open_receipt as open_receipt
 from .api.receipts import write_junit as write_junit
 from .api.seed import seed as seed
 from .api.seed import seed_async as seed_async
+from .api.review import promote_review as promote_review
+from .api.review import promote_review_async as promote_review_async
+from .api.review import review_claims as review_claims
+from .api.review import review_claims_async as review_claims_async
 from .api.study import dry_run_study as dry_run_study
 from .api.study import dry_run_study_async as dry_run_study_async
 from .api.study import init_study as init_study
@@ -43,6 +49,7 @@ from .api.study import run_study as run_study
 from .api.study import run_study_async as run_study_async
 from .api.verify import verify as verify
 from .api.verify import verify_async as verify_async
+from .auditing.receipt import Audit as Audit
 from .engine.progress import Progress as Progress
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError

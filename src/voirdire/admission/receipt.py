@@ -129,10 +129,9 @@ def read_receipt_data(path: Path) -> dict[str, Any]:
 
 def parse_receipt(data: dict[str, Any], path: Path) -> Receipt:
     """Validate a receipt and recompute it from its cases. Refuses one that doesn't add up."""
-    if "format_version" not in data:
-        raise ReceiptError(path, "it has no format_version")
-    if data["format_version"] != FORMAT_VERSION:
-        raise ReceiptError(path, f"format_version {data['format_version']} needs a newer voirdire")
+    check_version(data, FORMAT_VERSION, path)
+    if data.get("judge_identity") == "unverified":
+        raise ReceiptError(path, "it is an audit's, which vouches for no judge; run `calibrate`")
     try:
         receipt = validate(Receipt, data, "the schema")
         profile = receipt.examined_profile()
@@ -142,10 +141,21 @@ def parse_receipt(data: dict[str, Any], path: Path) -> Receipt:
         raise ReceiptError(path, str(error)) from None
     except (ValueError, TypeError, LookupError) as error:
         raise ReceiptError(path, f"its cases don't fit its profile: {error}") from None
-    stated = receipt.model_dump(include=set(Assessment.model_fields), mode="json")
-    if difference := next(_differences(stated, recomputed.model_dump(mode="json"), ""), None):
-        raise ReceiptError(path, f"it doesn't add up: {difference}")
+    check_adds_up(receipt, recomputed, path)
     return receipt
+
+
+def check_version(data: dict[str, Any], newest: int, path: Path) -> None:
+    if "format_version" not in data:
+        raise ReceiptError(path, "it has no format_version")
+    if data["format_version"] != newest:
+        raise ReceiptError(path, f"format_version {data['format_version']} needs a newer voirdire")
+
+
+def check_adds_up(receipt: Strict, recomputed: Strict, path: Path) -> None:
+    stated = receipt.model_dump(include=set(type(recomputed).model_fields), mode="json")
+    if difference := next(differences(stated, recomputed.model_dump(mode="json"), ""), None):
+        raise ReceiptError(path, f"it doesn't add up: {difference}")
 
 
 def read_receipt(path: Path) -> Receipt:
@@ -164,7 +174,8 @@ def _check_cases(receipt: Receipt, profile: Profile) -> None:
             raise ValueError(f"{case.id} must have either a verdict or a failure in each run")
 
 
-def _differences(stated: Any, computed: Any, at: str) -> Iterator[str]:
+def differences(stated: Any, computed: Any, at: str) -> Iterator[str]:
+    """Where two JSON values disagree by more than rounding."""
     if isinstance(stated, list) and isinstance(computed, list):
         if at == "cautions":  # their wording may change; the status shows whether there are any
             return
@@ -172,7 +183,7 @@ def _differences(stated: Any, computed: Any, at: str) -> Iterator[str]:
     if isinstance(stated, dict) and isinstance(computed, dict):
         for key in computed | stated:
             where = f"{at}.{key}".lstrip(".")
-            yield from _differences(stated.get(key), computed.get(key), where)
+            yield from differences(stated.get(key), computed.get(key), where)
     elif isinstance(stated, float) and isinstance(computed, float):
         if not isclose(stated, computed, rel_tol=1e-6, abs_tol=1e-6):
             yield f"{at} is {stated:.6g}, and its cases give {computed:.6g}"

@@ -87,6 +87,12 @@ def digest(value: object) -> str:
     return hashlib.sha256(_canonical(value).encode()).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    """SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def safe_name(name: str, what: str) -> str:
     """Check a name that becomes part of a path."""
     if not _SAFE_NAME.fullmatch(name):

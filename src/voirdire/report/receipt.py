@@ -39,6 +39,10 @@ def receipt_blocks(receipt: Receipt, *, full: bool = True) -> list[Block]:
         Text(_INTERVALS[receipt.design.test], "quiet"),
         *_misses(receipt.misses if full else receipt.misses[:MISSES_ON_TERMINAL]),
     ]
+    if full and receipt.kind == "review":
+        from voirdire.report.review_receipt import reviewer_blocks
+
+        blocks += reviewer_blocks(receipt.summary())
     if receipt.warnings:
         blocks += [Heading("Warnings"), Bullets(receipt.warnings)]
     if full:
@@ -63,14 +67,10 @@ def figure_blocks(result: Assessment) -> Iterator[Block]:
             ],
         )
     yield Heading("Metrics")
-    yield _metrics_table(result)
+    yield metrics_table(result.metrics, bool(result.failures))
     if result.confusion:
         yield Heading("Confusion")
-        judged = list(next(iter(result.confusion.values())))
-        yield Table(
-            ["expected ↓ judged →", *judged],
-            [[label, *(f"{n:,}" for n in row.values())] for label, row in result.confusion.items()],
-        )
+        yield confusion_table(result.confusion)
     if result.categories:
         yield Heading("By category")
         yield _category_table(result)
@@ -108,8 +108,14 @@ def _facts(receipt: Receipt) -> Iterator[tuple[str, str]]:
     yield "attempt", f"{attempts.profile} on these items{others}{worn}"
 
 
-def _metrics_table(result: Assessment) -> Table:
-    figures = result.metrics
+def confusion_table(confusion: dict[str, dict[str, int]]) -> Table:
+    return Table(
+        ["expected ↓ judged →", *next(iter(confusion.values()))],
+        [[label, *(f"{n:,}" for n in row.values())] for label, row in confusion.items()],
+    )
+
+
+def metrics_table(figures: dict[str, Figure], failed: bool) -> Table:
     columns = {
         "metric": list(figures),
         "value [interval]": [show_figure(figure) for figure in figures.values()],
@@ -117,7 +123,7 @@ def _metrics_table(result: Assessment) -> Table:
     }
     if any(figure.groups != figure.items for figure in figures.values()):
         columns["groups"] = [f"{figure.groups:,}" for figure in figures.values()]
-    if result.failures:
+    if failed:
         columns["at best"] = [number(figure.best) for figure in figures.values()]
     if any(figure.runs for figure in figures.values()):
         columns["each run"] = [" ".join(map(number, figure.runs)) for figure in figures.values()]

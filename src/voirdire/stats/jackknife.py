@@ -7,7 +7,7 @@ unseen group that goes wholly the other way. For a share, that is the Clopper-Pe
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,6 +86,13 @@ def bounded_mean(
     sums = values.sum() - np.bincount(groups, values)
     left_out = np.divide(sums, others, out=np.full(len(sums), mean), where=others > 0)
     return bounded(mean, left_out, groups, limits, tails)
+
+
+def within(measure: Measure, own: Groups, count: int) -> Measure:
+    """A measure on some of `count` groups, numbered `own` among them, fit to pair with others."""
+    left_out = np.full(count, measure.left_out.mean())
+    left_out[np.flatnonzero(np.bincount(own))] = measure.left_out
+    return replace(measure, left_out=left_out)
 
 
 def difference(after: Measure, before: Measure) -> Measure:

@@ -54,17 +54,22 @@ def _aligned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 def _taus(x: Floats, y: Floats, groups: Groups) -> Floats:
     """τ-b of every item, then without each group. Here a constant scorer counts as no agreement."""
+    net, x_untied, y_untied = pair_totals(x, y, groups)
+    untied = np.sqrt(x_untied * y_untied)
+    return np.asarray(np.divide(net, untied, out=np.zeros_like(untied), where=untied > 0))
+
+
+def pair_totals(x: Floats, y: Floats, groups: Groups) -> list[Floats]:
+    """The three rows of `pair_counts`, each summed over every item and then without each group."""
     x_ranks, y_ranks = _ranks(x), _ranks(y)
     counts = pair_counts(x_ranks, y_ranks, np.zeros_like(groups))
     lost = 2 * counts
     if groups.max() + 1 < len(groups):  # a pair inside a group would be taken away twice
         lost -= pair_counts(x_ranks, y_ranks, groups)
-    net, x_untied, y_untied = (
+    return [
         total - np.bincount(groups + 1, row)
         for total, row in zip(counts.sum(axis=1), lost, strict=True)
-    )
-    untied = np.sqrt(x_untied * y_untied)
-    return np.asarray(np.divide(net, untied, out=np.zeros_like(untied), where=untied > 0))
+    ]
 
 
 def _ranks(values: Floats) -> Counts:

@@ -1,0 +1,83 @@
+"""What an audit assumed or left out, and the option that would change it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voirdire.auditing.cells import Cells
+from voirdire.auditing.evidence import Evidence, customary_scale
+from voirdire.auditing.figures import AuditFindings
+from voirdire.auditing.settings import Settings
+from voirdire.judges.ranges import Range, show_range
+from voirdire.judges.text import clip
+
+_EXAMPLES = 3
+_EXAMPLE_CHARACTERS = 40
+_FIXES = {
+    "label": "If one is a label, list it in --labels, or --map it to one.",
+    "score": "If one is a score, check --scale, or --map it to a number.",
+    "pair": "If one names a winner, --map it to A, B or tie.",
+}
+
+
+def notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Iterator[str]:
+    settings = cells.settings
+    if cells.unread:
+        examples = ", ".join(
+            f"{clip(text, _EXAMPLE_CHARACTERS)!r} ({times:,})"
+            for text, times in cells.unread.most_common(_EXAMPLES)
+        )
+        fix = _FIXES["score" if settings.has_threshold else settings.kind]
+        yield f"Some cells hold no verdict, and count as failures: {examples}. {fix}"
+    yield from _row_notes(cells, evidence, findings)
+    if settings.kind == "label" and not settings.flag:
+        yield "For recall and false alarms, name the labels that mean trouble with --flag."
+    if evidence.scale and not settings.scale:
+        yield _scale_note(evidence, evidence.scale)
+    if settings.kind == "pair":
+        yield from _pair_notes(settings, findings)
+
+
+def _row_notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Iterator[str]:
+    if cells.rows.skipped:
+        yield f"Answered items with no verdict were left out: {cells.rows.skipped:,}."
+    if cells.settings.corrected:
+        yield "Corrected figures hold only if the items to label were picked at random."
+    elif findings.unlabelled:
+        yield (
+            f"Rows with no known answer aren't measured: {findings.unlabelled:,}. If the answered "
+            "ones were picked at random, --corrected estimates the truth over all of them."
+        )
+    if findings.runs == 1 and np.bincount(evidence.items).max() > 1:
+        yield (
+            "Some rows share an id. Each counts as an item, in one group with the others; if they "
+            "are one item's raters or parts, see --rater and --combine."
+        )
+    if findings.ceiling and findings.ceiling.tied:
+        yield f"Ties between raters went to the first of them: {findings.ceiling.tied:,}."
+
+
+def _scale_note(evidence: Evidence, scale: Range) -> str:
+    note = f"The scale was taken to be {show_range(scale)}; --scale sets it."
+    low, high = customary_scale(*(end for m in evidence.marks.values() for end in (m.low, m.high)))
+    outside = sum(
+        int(((m.verdicts < low) | (m.verdicts > high)).sum()) for m in evidence.marks.values()
+    )
+    if not outside:
+        return note
+    return (
+        f"{note} The known answers fit {show_range((low, high))}, and scores outside that "
+        f"({outside:,}) would then be failures."
+    )
+
+
+def _pair_notes(settings: Settings, findings: AuditFindings) -> Iterator[str]:
+    if not settings.swapped:
+        yield "One order can't show a lean to one position; give the other with --swapped."
+    elif (
+        findings.metrics["accuracy_original"].low > 0.5 > findings.metrics["accuracy_swapped"].high
+    ):
+        yield (
+            "The judge beats chance in one order and falls below it in the other. Check whether "
+            f"{settings.swapped} names the position shown (--swapped-by-position) or the candidate."
+        )
