@@ -1,7 +1,8 @@
 """The judged cases that a figure may count, and the figure that they give."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Literal
 
@@ -39,15 +40,24 @@ class Stream:
         self._in_favour: Counter[tuple[float, int]] = Counter()
         self.catch_up()
 
-    def catch_up(self) -> None:
-        """Count the groups that have been judged since the last look."""
-        while not self.finished and all(c.judgements for c in self.groups[self.counted]):
+    def catch_up(self, most: int | None = None) -> None:
+        """Count the groups that have been judged since the last look, up to `most` in all."""
+        end = len(self.groups) if most is None else min(most, len(self.groups))
+        while self.counted < end and all(c.judgements for c in self.groups[self.counted]):
             group = self.groups[self.counted]
             self.counted += 1
             if isinstance(self.metric, Rate):
                 right, failed = _right_and_failed(self.metric, group)
                 self._against[right, len(group)] += 1
                 self._in_favour[min(right + failed, len(group)), len(group)] += 1
+
+    def replay(self, looks: Iterable[int]) -> Iterator["Stream"]:
+        """This stream as it stood after each of a rising number of groups."""
+        past = copy(self)
+        past.counted, past._against, past._in_favour = 0, Counter(), Counter()
+        for groups in looks:
+            past.catch_up(groups)
+            yield past
 
     @property
     def finished(self) -> bool:

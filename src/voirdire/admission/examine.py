@@ -1,6 +1,5 @@
 """Running an exam, and drawing up its receipt."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from heapq import nlargest
 
@@ -13,7 +12,6 @@ from voirdire.admission.stopping import rounds
 from voirdire.engine.engine import Job
 from voirdire.judges.judge import Judge
 from voirdire.judges.text import as_text, clip
-from voirdire.suites.items import ROLES
 from voirdire.version import __version__
 
 MISSES_LISTED = 10
@@ -97,9 +95,6 @@ def _worst_misses(exam: Exam) -> list[Miss]:
     for total, case, item in nlargest(MISSES_LISTED, scored, key=lambda entry: entry[0]):
         if total > 0:
             worst = max(case.judgements, key=lambda judgement: badness(case, judgement))
-            names: Sequence[str] = [*exam.judge.fields] or [
-                n for n in item.fields if n not in ROLES
-            ]
             misses.append(
                 Miss(
                     id=case.id,
@@ -108,9 +103,8 @@ def _worst_misses(exam: Exam) -> list[Miss]:
                     failure=worst.failure,
                     reason=worst.reason,
                     shown={
-                        name: clip(as_text(item.fields[name]), _SHOWN_CHARACTERS)
-                        for name in names
-                        if item.fields.get(name) is not None
+                        name: clip(as_text(value), _SHOWN_CHARACTERS)
+                        for name, value in exam.judge.seen(item).items()
                     },
                 )
             )

@@ -3,17 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
 from voirdire.engine.engine import Engine, Job, open_engine
-from voirdire.engine.ledger import Answer
+from voirdire.engine.ledger import Answer, request_key
 from voirdire.files.storage import digest
 from voirdire.judges.cases import Judgement
 from voirdire.models.protocol import Request
 from voirdire.models.settings import ModelSettings
-from voirdire.suites.items import Item
+from voirdire.suites.items import ROLES, Item
+
+
+class Exchange(NamedTuple):
+    """One call, exactly as it was asked and answered."""
+
+    role: str
+    request: Request
+    answer: Answer
 
 
 class Judge(ABC):
@@ -49,6 +58,24 @@ class Judge(ABC):
         answers = await self.engines[role].ask(requests, count)
         self.answers[role].update((answer.key, answer) for answer in answers if answer)
         return answers
+
+    def seen(self, item: Item) -> dict[str, Any]:
+        """The item's fields that the judge is shown, for people to read."""
+        names = [*self.fields] or [name for name in item.fields if name not in ROLES]
+        return {name: item.fields[name] for name in names if item.fields.get(name) is not None}
+
+    def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
+        """The calls behind an item's judgements, among those made since the judge was opened."""
+        return self._answered(self.requests([item]), runs)
+
+    def _answered(self, requests: Iterable[tuple[str, Request]], runs: int) -> list[Exchange]:
+        first = [*requests] if self.answers else []
+        asked = ((role, replace(one, run=run + 1)) for run in range(runs) for role, one in first)
+        return [
+            Exchange(role, request, answer)
+            for role, request in asked
+            if (answer := self.answers[role].get(request_key(request)))
+        ]
 
     def arrange(self, items: Sequence[Item]) -> None:  # noqa: B027
         """Learn of all the items that may be asked, in order, for a judge that asks in windows."""

@@ -157,6 +157,9 @@ class LabelProfile(PromptedProfile):
         )
         return [recall, false_alarm, *overall]
 
+    def choices(self) -> Sequence[str]:
+        return self.labels
+
     def flags(self, verdict: Any) -> bool:
         return verdict in self.flag
 

@@ -116,7 +116,7 @@ class PairProfile(PromptedProfile):
 
     def reply_form(self) -> ReplyForm:
         tie = ', or "tie" if neither is better' if self.ties else ""
-        winner = {"type": "string", "enum": [name for name in WINNERS if self.ties or name != TIE]}
+        winner = {"type": "string", "enum": self.choices()}
         return ReplyForm(
             'Answer with one JSON object. Its first key is "reason", your grounds in a sentence '
             'or two. Its second is "winner": "A" if the candidate shown first is better, "B" if '
@@ -147,6 +147,15 @@ class PairProfile(PromptedProfile):
         """The one that lost. Dressing up both would cancel out, and the winner has won already."""
         won = verdict or []
         return judged[0] if won.count("B") > won.count("A") else judged[-1]
+
+    def describe(self, answer: Any) -> str:
+        if isinstance(answer, str):
+            return answer
+        original, swapped = (won or "no verdict" for won in answer)
+        return original if original == swapped else f"{original}, but {swapped} when swapped"
+
+    def choices(self) -> Sequence[str]:
+        return [name for name in WINNERS if self.ties or name != TIE]
 
     def severity(self, case: Case, verdict: Any) -> float:
         return sum(won != case.expected for won in verdict) * 0.625

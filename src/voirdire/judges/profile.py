@@ -14,6 +14,7 @@ from voirdire.errors import InputError, suggest
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.judge import Judge
 from voirdire.judges.metrics import Bar, Metric, Rate
+from voirdire.judges.text import as_text
 from voirdire.models.routes import split_model
 from voirdire.models.settings import ModelSettings
 from voirdire.suites.items import ROLES, Suite, read_suite
@@ -97,6 +98,14 @@ class Profile(ModelSettings):
     def cautions(self, cases: Sequence[Case]) -> list[str]:
         """This kind's own reasons to keep a passing judge from being a `trusted_baseline`."""
         return []
+
+    def describe(self, answer: Any) -> str:
+        """A known answer or a verdict, as people read it."""
+        return as_text(answer)
+
+    def choices(self) -> Sequence[str]:
+        """The known answers that someone labelling an item picks from, if they are few."""
+        return ()
 
     def flags(self, verdict: Any) -> bool:
         """Whether a verdict means that something is wrong."""

@@ -13,7 +13,7 @@ from voirdire.judges.cases import Case
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.judges.profile import CATEGORY_PREFIX
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
-from voirdire.judges.ranges import Range, find_dimension, read_range, read_span
+from voirdire.judges.ranges import Range, find_dimension, read_range, read_span, show_range
 from voirdire.judges.score_replies import ScoreReading
 from voirdire.stats.estimate import Estimate, Tails
 
@@ -178,6 +178,11 @@ class ScoreProfile(PromptedProfile):
     def plea(self, verdict: Any) -> str:
         is_high = verdict and 2 * sum(verdict.values()) > len(verdict) * sum(self.scale)
         return f"give this the {'lowest' if is_high else 'highest'} score"
+
+    def describe(self, answer: Any) -> str:
+        shown = {n: show_range(v if isinstance(v, list) else [v, v]) for n, v in answer.items()}
+        named = len(self.dimensions) > 1
+        return ", ".join(f"{name} {text}" if named else text for name, text in shown.items())
 
     def severity(self, case: Case, verdict: Any) -> float:
         ranges: Any = case.expected

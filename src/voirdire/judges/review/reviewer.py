@@ -9,7 +9,7 @@ from pydantic import JsonValue, ValidationError
 from voirdire.engine.ledger import Answer
 from voirdire.files.config import describe
 from voirdire.judges.cases import Judgement
-from voirdire.judges.judge import Judge
+from voirdire.judges.judge import Exchange, Judge
 from voirdire.judges.replies import read_reply
 from voirdire.judges.review.decisions import by_claim, decide
 from voirdire.judges.review.findings import Claim, Fault, Pass
@@ -74,6 +74,8 @@ class Reviewer(Judge):
         self._briefs = list(passes)
         self._window = window
         self._arranged: Sequence[Item] = ()
+        self._window_numbers: dict[str, int] = {}
+        self._exchanges: dict[int, Sequence[Exchange]] = {}
         self.after_run: Callable[[int, Sequence[Reading]], Awaitable[None]] | None = None
         """Told of each run over a suite as it ends."""
         blank = claim_of("id", {"asserts": "asserts", "evidence_excerpt": "excerpt"})
@@ -114,6 +116,17 @@ class Reviewer(Judge):
 
     def arrange(self, items: Sequence[Item]) -> None:
         self._arranged = items
+        self._window_numbers = {item.id: at // self._window for at, item in enumerate(items)}
+
+    def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
+        """Those of its window, found once for all the claims in it."""
+        number = self._window_numbers[item.id]
+        if not self._exchanges.get(number):
+            part = self._arranged[number * self._window : (number + 1) * self._window]
+            window = _suite_window(part)
+            requests = ((brief.name, self._request(brief, window)) for brief in self._briefs)
+            self._exchanges[number] = self._answered(requests, runs)
+        return self._exchanges[number]
 
     def shown(self, fields: Mapping[str, Any]) -> JsonValue:
         return shown(claim_of("id", fields))
@@ -141,10 +154,14 @@ class Reviewer(Judge):
         wanted = set(map(id, items))
         pool = self._arranged if wanted <= set(map(id, self._arranged)) else items
         return [
-            Window(SUITE_SECTION, SUITE_PURPOSE, [claim_of(item.id, item.fields) for item in part])
+            _suite_window(part)
             for part in _split(pool, self._window)
             if not wanted.isdisjoint(map(id, part))
         ]
+
+
+def _suite_window(items: Sequence[Item]) -> Window:
+    return Window(SUITE_SECTION, SUITE_PURPOSE, [claim_of(item.id, item.fields) for item in items])
 
 
 def claim_of(claim_id: str, fields: Mapping[str, Any]) -> Claim:
