@@ -1,5 +1,6 @@
 """Whole studies against a scripted model on a real server."""
 
+import asyncio
 import json
 import shutil
 import subprocess
@@ -20,7 +21,14 @@ from tests.support.studies import (
     locked,
     write_rows,
 )
-from voirdire.api.study import dry_run_study, lock_study, read_study, run_study
+from voirdire.api.study import (
+    dry_run_study,
+    init_study,
+    lock_study,
+    read_study,
+    run_study,
+    run_study_async,
+)
 from voirdire.cli.main import main
 from voirdire.errors import InputError, ModelError
 from voirdire.study.lock import open_design
@@ -277,3 +285,22 @@ def test_json_output_and_the_files_of_a_reading(copy):
     assert call("read") == json.loads((copy / "reading.json").read_text())
     assert "south retrieval-k3" in (copy / "forest.svg").read_text()
     assert len((copy / "rows.jsonl").read_text().splitlines()) == 48 * (13 + 4)
+
+
+async def test_two_commands_at_once_ask_nothing_twice(tmp_path, server):
+    locked(tmp_path, server, **LEAN)
+    both = await asyncio.gather(*(run_study_async(tmp_path, progress=False) for _ in range(2)))
+    assert [summary.remaining for summary in both] == [0, 0]
+    assert sum(summary.generated for summary in both) == len(server.calls)
+    assert len({row["fingerprint"] for row in ledger_rows(tmp_path)}) == len(server.calls)
+
+
+def test_the_bundled_example_can_be_run_and_read(tmp_path, server):
+    init_study(tmp_path, example=True, **server.profile())
+    lock_study(tmp_path)
+    run_study(tmp_path, progress=False)
+    samples = read_study(tmp_path).samples
+    assert {name: sample.examples for name, sample in samples.items()} == {
+        "harbour": 24,
+        "orchard": 24,
+    }

@@ -1,9 +1,9 @@
 """A pre-registered study, from its plan to its reading."""
 
-import asyncio
 import json
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from voirdire.api.jobs import start_job
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError, needs_extra
 from voirdire.files.storage import write_text
+from voirdire.models.local.worker import run_detached
 from voirdire.report.markdown import to_markdown
 from voirdire.report.study_reading import reading_blocks
 from voirdire.study.design import load_design
@@ -54,7 +55,7 @@ async def init_study_async(
         example: Use the bundled invented corpora, at the smoke size.
     """
     paths = [corpora] if isinstance(corpora, str | os.PathLike) else corpora
-    return await asyncio.to_thread(
+    start = partial(
         start_study,
         Path(folder),
         [Path(path) for path in paths],
@@ -64,6 +65,7 @@ async def init_study_async(
         smoke=smoke,
         example=example,
     )
+    return await run_detached(start)
 
 
 async def lock_study_async(folder: Path | str, *, amend: str | None = None) -> Lock:
@@ -74,13 +76,13 @@ async def lock_study_async(folder: Path | str, *, amend: str | None = None) -> L
         amend: The reason for a change to a locked plan. The reading shows it.
     """
     path = Path(folder)
-    design = await asyncio.to_thread(load_design, read_plan(path), path)
+    design = await run_detached(partial(load_design, read_plan(path), path))
     return write_lock(path, design, amend)
 
 
 async def dry_run_study_async(folder: Path | str) -> DryRun:
     """Build every prompt, check for leakage, and state the cost and the power. Needs no model."""
-    return await asyncio.to_thread(dry_run, Path(folder))
+    return await run_detached(partial(dry_run, Path(folder)))
 
 
 async def run_study_async(
@@ -115,7 +117,7 @@ async def run_study_async(
         raise InputError("Slurm parameters go with --on slurm")
     path, options = Path(folder), RunOptions(limit, jobs, base_url, concurrency)
     with start_job(path, progress=progress) as job:
-        run = await asyncio.to_thread(Run, path, options, job.progress)
+        run = await run_detached(partial(Run, path, options, job.progress))
         if on == "here":
             await run.run()
             return run.summary()
@@ -132,7 +134,7 @@ async def run_study_async(
 async def read_study_async(folder: Path | str, *, progress: bool | Progress = True) -> Reading:
     """Read a finished study, and write the reading as JSON, Markdown and a forest plot."""
     with start_job(Path(folder), progress=progress) as job:
-        return await asyncio.to_thread(_read, Path(folder), job.progress)
+        return await run_detached(partial(_read, Path(folder), job.progress))
 
 
 def _read(folder: Path, progress: Progress) -> Reading:

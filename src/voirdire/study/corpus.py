@@ -1,11 +1,12 @@
 """Reading one organization's review examples, and placing its changes in time."""
 
 import reprlib
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from posixpath import splitext
 from typing import Any
 from unicodedata import normalize
 
@@ -15,7 +16,8 @@ from voirdire.files.tables import read_list, read_rows
 from voirdire.study.plan import Windows
 
 REQUIRED = ("id", "project", "change_id", "created", "path", "comments", "before", "after")
-MAX_EXAMPLES = 200_000
+MAX_EXAMPLES = 100_000
+MAX_CHARACTERS = 100_000_000
 MAX_EXAMPLE_CHARACTERS = 200_000
 MAX_LENGTH_RATIO = 5
 
@@ -37,8 +39,8 @@ class Example:
 
     @property
     def file_type(self) -> str:
-        path = PurePosixPath(self.path)
-        return path.suffix.lower() or path.name
+        name = self.path.rpartition("/")[2]
+        return splitext(name)[1].lower() or name
 
     @property
     def characters(self) -> int:
@@ -60,14 +62,19 @@ def rows_digest(examples: Iterable[Example]) -> str:
 def read_corpus(path: Path) -> tuple[str | None, list[Example]]:
     """The organization that the rows name, if they do, and the rows by (created, id)."""
     examples, problems, organizations = [], [], set()
-    for row in islice(read_rows(path, (*REQUIRED, "org", "planted")), MAX_EXAMPLES + 1):
+    characters = 0
+    for row in read_rows(path, (*REQUIRED, "org", "planted")):
         try:
-            examples.append(_example(row.values))
+            examples.append(example := _example(row.values))
+            characters += example.characters
         except ValueError as error:
             problems.append(f"{row.where}: {error}")
         organizations.add(normalize("NFKC", str(row.values.get("org") or "")).strip().lower())
-    if len(examples) + len(problems) > MAX_EXAMPLES:
-        raise InputError(f"{path} is past the limit of {MAX_EXAMPLES:,} examples")
+        if len(examples) + len(problems) > MAX_EXAMPLES or characters > MAX_CHARACTERS:
+            raise InputError(
+                f"{path} is past the limit of {MAX_EXAMPLES:,} examples and {MAX_CHARACTERS:,} "
+                "characters; take a sample of its changes"
+            )
     if problems:
         raise InputError.listing(path, problems)
     if not examples:
@@ -157,13 +164,13 @@ def by_change(examples: Iterable[Example]) -> dict[str, list[Example]]:
 def split_windows(examples: Sequence[Example], windows: Windows) -> dict[str, list[Example]]:
     """Each change, whole, in the window of its earliest row. Rows must come oldest first."""
     split: dict[str, list[Example]] = {"pilot": [], "train": [], "dev": [], "test": []}
-    spans = list(zip(split.values(), [day for _, day in windows][1:], strict=True))
+    parts, edges = list(split.values()), [day for _, day in windows]
     for change, rows in by_change(examples).items():
         day = rows[0].created.date()
-        if not windows.pilot <= day < windows.end:
+        if not 0 < (place := bisect_right(edges, day)) < len(edges):
             raise InputError(
                 f"the change {change!r} of {day} lies in no window ({windows.pilot} to "
                 f"{windows.end}); widen the windows in the plan, or remove its rows"
             )
-        next(window for window, end in spans if day < end).extend(rows)
+        parts[place - 1].extend(rows)
     return split

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ def deduplicate(
     stages: dict[str, Callable[[list[Example]], list[Example]]] = {
         "copies": lambda rows: _first_of_each(rows, _collapsed_sides),
         "near_copies": lambda rows: _without_near_copies(rows, shingles, threshold),
-        "boilerplate": lambda rows: without_boilerplate(rows, shingles),
+        "boilerplate": lambda rows: Boilerplate(rows, shingles).without(rows),
         "repeated_ids": lambda rows: _first_of_each(rows, lambda row: row.id),
     }
     kept, removed = list(examples), {}
@@ -26,13 +27,27 @@ def deduplicate(
     return kept, removed
 
 
-def without_boilerplate(examples: Sequence[Example], shingles: Shingles) -> list[Example]:
+class Boilerplate:
     """The one stage that can remove more from a part of an already deduplicated corpus."""
-    matrix = shingles.of(examples)
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    common = holders > max(5, math.ceil(0.1 * len(examples)))
-    stock = 2 * (matrix @ common.astype(np.int32)) >= np.diff(matrix.indptr)
-    return [example for example, is_stock in zip(examples, stock, strict=True) if not is_stock]
+
+    def __init__(self, examples: Sequence[Example], shingles: Shingles) -> None:
+        self._shingles = shingles
+        matrix = shingles.of(examples)
+        holders = np.bincount(matrix.indices)[matrix.indices]
+        # Half of a row's shingles are in this many rows of the whole, and in no more of a part.
+        self._spread = {
+            example: int(np.sort(holders[start:end])[(end - start) // 2])
+            for example, (start, end) in zip(examples, pairwise(matrix.indptr), strict=True)
+        }
+
+    def without(self, part: Sequence[Example]) -> list[Example]:
+        most = max(5, math.ceil(0.1 * len(part)))
+        if all(self._spread[example] <= most for example in part):
+            return list(part)
+        matrix = self._shingles.of(part)
+        common = np.bincount(matrix.indices, minlength=matrix.shape[1]) > most
+        stock = 2 * (matrix @ common.astype(np.int32)) >= np.diff(matrix.indptr)
+        return [example for example, is_stock in zip(part, stock, strict=True) if not is_stock]
 
 
 def _collapsed_sides(example: Example) -> tuple[str, str]:

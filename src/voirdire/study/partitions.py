@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from random import Random
 
 from voirdire.study.corpus import Example, split_windows
-from voirdire.study.dedup import without_boilerplate
+from voirdire.study.dedup import Boilerplate
 from voirdire.study.plan import Admissibility, Windows
 from voirdire.study.similarity import Shingles
 
@@ -74,7 +74,7 @@ class Splitter:
     def __init__(self, examples: Sequence[Example], windows: Windows, shingles: Shingles) -> None:
         self._examples = examples
         self._windows = windows
-        self._shingles = shingles
+        self._boilerplate = Boilerplate(examples, shingles)
         self.windows = split_windows(examples, windows)
         self._train_counts = Counter(example.project for example in self.windows["train"])
         self._sides: dict[frozenset[str], Side] = {}
@@ -103,7 +103,7 @@ class Splitter:
     def _side(self, projects: frozenset[str]) -> Side:
         if projects not in self._sides:
             rows = [example for example in self._examples if example.project in projects]
-            kept = without_boilerplate(rows, self._shingles)
+            kept = self._boilerplate.without(rows)
             windows = split_windows(kept, self._windows)
             self._sides[projects] = Side(projects, len(rows), len(rows) - len(kept), windows)
         return self._sides[projects]
