@@ -186,6 +186,7 @@ def study(template, tmp_path):
         ({"generator__server_options": {"temperature": 1}}, "greedy"),
         ({"corpora": {"north": {"file": "north.jsonl"}}}, "two organizations"),
         ({"corpora__south__file": "north.jsonl"}, "holds 'north'"),
+        ({"corpora__south": {}}, "corpora.south.file is missing"),
         ({"corpora__south__file": "gone.jsonl"}, "can't read"),
         ({"corpora__north__windows__dev": date(2025, 11, 1)}, "no examples in its dev window"),
         ({"corpora__north__windows__dev": date(2020, 1, 1)}, "in the order"),
@@ -262,6 +263,17 @@ def test_the_lock_holds_through_comments_moved_files_and_newer_settings(study):
     del older["plan"]["assumptions"]
     (study / "plan.lock.json").write_text(json.dumps(older))
     assert open_design(study)[1].locked_at == first.locked_at
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:50], lambda text: text.replace('"k"', '"j"')]
+)
+def test_a_damaged_lock_is_named(study, damage):
+    lock_study(study)
+    path = study / "plan.lock.json"
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(InputError, match=r"plan\.lock\.json"):
+        dry_run_study(study)
 
 
 def test_an_amendment_needs_a_lock_a_change_and_a_reason(study):

@@ -47,9 +47,7 @@ class Lock(Strict):
 
     def settings(self) -> dict[str, Any]:
         """The locked values, with the default for any setting that is newer than the lock."""
-        corpora = self.plan.get("corpora")
-        files = {name: {"file": "?", **c} for name, c in corpora.items()} if corpora else {}
-        return settings_of(validate(Plan, {**self.plan, "corpora": files}, LOCK_FILE))
+        return settings_of(validate(Plan, self.plan, LOCK_FILE))
 
 
 def read_lock(folder: Path) -> Lock | None:

@@ -45,7 +45,7 @@ class Windows(Strict):
 class Corpus(Strict):
     """One organization's examples."""
 
-    file: str = Field(min_length=1)
+    file: str = ""
     """Absolute, or relative to the plan's folder."""
     windows: Windows = Windows()
 
@@ -254,4 +254,7 @@ def read_plan(folder: Path) -> Plan:
             f"voirdire study init {folder} --corpus FILE --corpus FILE"
         )
     document = read_yaml(path)
-    return document.validate(Plan, document.data)
+    plan = document.validate(Plan, document.data)
+    if lacking := [name for name, corpus in plan.corpora.items() if not corpus.file]:
+        raise InputError(f"{path}: corpora.{lacking[0]}.file is missing")
+    return plan

@@ -46,7 +46,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
 
 def departures(plan: Plan) -> list[Difference]:
     """Each setting that isn't the registered one, which is given as the old value."""
-    registered = Plan(corpora={name: Corpus(file=c.file) for name, c in plan.corpora.items()})
+    registered = Plan(corpora=dict.fromkeys(plan.corpora, Corpus()))
     return differences(settings_of(registered), settings_of(plan))
 
 
