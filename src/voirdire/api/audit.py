@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Unpack
 
 from voirdire.admission.receipt import read_receipt_data
+from voirdire.api.reports import write_markdown, write_page
+from voirdire.auditing.gathering import gather
 from voirdire.auditing.receipt import RECEIPT_KIND, Audit, run_audit
 from voirdire.auditing.settings import Kind, OneOrMore, Options, Settings
 from voirdire.auditing.table import Source
@@ -13,7 +15,7 @@ from voirdire.errors import InputError
 from voirdire.files.config import validate
 from voirdire.files.storage import write_text
 from voirdire.report.audit import audit_blocks
-from voirdire.report.markdown import to_markdown
+from voirdire.report.html.audit import audit_page
 
 
 def audit(
@@ -35,7 +37,7 @@ def audit(
         expected: The column of known answers, or one column for each rater.
         judged: The column of verdicts. An empty one is a judge failure.
         expected_from: A second source that holds `expected`, joined by id.
-        receipt: A `.json` file to write the receipt to, with a Markdown sibling.
+        receipt: A `.json` file to write the receipt to, with Markdown and HTML siblings.
         options: The command's other options, with underscores for hyphens.
 
     Raises:
@@ -44,10 +46,12 @@ def audit(
     given = {"kind": kind, "expected": expected, "judged": judged, **options}
     settings = validate(Settings, given, "audit")
     path = None if receipt is None else _receipt_path(Path(receipt))
-    result = run_audit(source, expected_from, settings)
+    rows = gather(source, expected_from, settings)
+    result = run_audit(rows, source, expected_from, settings)
     if path:
         write_text(path, result.to_json())
-        write_text(path.with_suffix(".md"), to_markdown(audit_blocks(result)))
+        write_markdown(audit_blocks(result), path)
+        write_page(audit_page(result, rows, source), path)
     return result
 
 
@@ -81,7 +85,7 @@ def _receipt_path(path: Path) -> Path:
     with suppress(InputError):
         if read_receipt_data(path).get("receipt_kind") == RECEIPT_KIND:
             return path
-    for taken in (path, path.with_suffix(".md")):
+    for taken in (path, path.with_suffix(".md"), path.with_suffix(".html")):
         if taken.exists():
             raise InputError(f"{taken} exists and is no audit's receipt; choose another name")
     return path

@@ -8,12 +8,13 @@ from voirdire.admission.examine import examine
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
 from voirdire.api.profiles import Overrides, find_profile
+from voirdire.api.reports import write_markdown, write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import VoirdireError
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack, with_overrides
 from voirdire.report.comparison import comparison_blocks
-from voirdire.report.markdown import to_markdown
+from voirdire.report.html.comparison import comparison_page
 
 
 class UnfinishedError(VoirdireError):
@@ -68,7 +69,8 @@ async def compare_async(
     comparison = compare_receipts(*receipts)
     path = comparison_path(found.root, a, b)
     write_text(path, comparison.model_dump_json(indent=2) + "\n")
-    write_text(path.with_suffix(".md"), to_markdown(comparison_blocks(comparison)))
+    write_markdown(comparison_blocks(comparison), path)
+    write_page(comparison_page(comparison, *exams), path, pack=found.root)
     return comparison
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
+from voirdire.api.reports import write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.gym import assessment
@@ -16,6 +17,7 @@ from voirdire.gym.results import Results, Run
 from voirdire.gym.running import prepare, score_corpus
 from voirdire.gym.scaffold import PEOPLE, start_gym
 from voirdire.gym.sheets import Markbook
+from voirdire.report.html.gym import cross_model_page, gym_page
 
 Names = str | Sequence[str] | None
 LISTED = 100
@@ -83,10 +85,14 @@ async def gym_run_async(
     notes += [f"No entry has a range for {one.assessor}." for one in sessions if not one.entries]
     notes += _budget_note(job.budget.exhausted)
     book = Markbook(found, results)
-    assessed = assessment.assess(book, [run for run in done if run], notes, None, listed)
-    return assessed.model_copy(
+    finished = [run for run in done if run]
+    assessed = assessment.assess(book, finished, notes, None, listed).model_copy(
         update={"calls": job.budget.calls, "complete": not job.budget.exhausted}
     )
+    if not finished:
+        return assessed
+    page = write_page(gym_page(assessed, book, finished, sessions), results.folder / "run")
+    return assessed.model_copy(update={"report": page})
 
 
 gym_run = blocking(gym_run_async)
@@ -159,7 +165,9 @@ async def gym_cross_model_async(
             done = [await score_corpus(one, results, job, for_agreement=True) for one in own]
             runs[model] = [run for run in done if run]
     notes += _budget_note(job.budget.exhausted)
-    return cross_model_report(Markbook(found, results), runs, notes, job.budget)
+    agreement = cross_model_report(Markbook(found, results), runs, notes, job.budget)
+    page = write_page(cross_model_page(agreement), results.folder / "cross-model")
+    return agreement.model_copy(update={"report": page})
 
 
 gym_cross_model = blocking(gym_cross_model_async)

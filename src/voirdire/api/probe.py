@@ -13,13 +13,14 @@ from voirdire.admission.store import receipt_path
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
 from voirdire.api.profiles import Overrides, find_profile
+from voirdire.api.reports import write_markdown, write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError, UnfinishedError
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack, with_overrides
 from voirdire.judges.probes import PROBES
 from voirdire.judges.prompted import PromptedProfile
-from voirdire.report.markdown import to_markdown
+from voirdire.report.html.probe import probing_page
 from voirdire.report.probe import probing_blocks
 
 
@@ -75,7 +76,8 @@ async def probe_async(
     stem = receipt_path(found.root, name, exam.suite).stem
     path = found.root / "calibration" / "probes" / name / f"{stem}.json"
     write_text(path, result.model_dump_json(indent=2, exclude={"path"}) + "\n")
-    write_text(path.with_suffix(".md"), to_markdown(probing_blocks(result)))
+    write_markdown(probing_blocks(result), path)
+    write_page(probing_page(result), path, pack=found.root)
     return result.model_copy(update={"path": path})
 
 

@@ -9,10 +9,12 @@ from typing import Any, Literal
 
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
+from voirdire.api.reports import write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError, needs_extra
 from voirdire.files.storage import write_text
 from voirdire.models.local.worker import run_detached
+from voirdire.report.html.study import reading_page
 from voirdire.report.markdown import to_markdown
 from voirdire.report.study_reading import reading_blocks
 from voirdire.study.design import load_design
@@ -132,7 +134,7 @@ async def run_study_async(
 
 
 async def read_study_async(folder: Path | str, *, progress: bool | Progress = True) -> Reading:
-    """Read a finished study, and write the reading as JSON, Markdown and a forest plot."""
+    """Read a finished study, and write the reading as JSON, Markdown, HTML and a plot."""
     with start_job(Path(folder), progress=progress) as job:
         return await run_detached(partial(_read, Path(folder), job.progress))
 
@@ -153,6 +155,7 @@ def _read(folder: Path, progress: Progress) -> Reading:
     write_text(folder / ROWS_FILE, "".join(json.dumps(row) + "\n" for row in finished.rows()))
     write_text(folder / READING_MARKDOWN, markdown)
     write_record(reading, folder / READING_JSON)
+    write_page(reading_page(reading, finished.answered()), folder / READING_JSON)
     return reading
 
 

@@ -48,6 +48,11 @@ class Marks:
     def ratings(self) -> Floats:
         return self.low if self.high is self.low else (self.low + self.high) / 2
 
+    def ends(self, slack: float | None) -> tuple[Floats, Floats]:
+        """Each row's expected range of scores: from its lowest rating to its highest, widened."""
+        low, high = np.fmin.reduce(self.low, axis=1), np.fmax.reduce(self.high, axis=1)
+        return low - (slack or 0), high + (slack or 0)
+
     def differ_from(self, others: Numbers) -> NDArray[np.bool_]:
         """For each row, whether its known answers aren't those of the row named."""
         alike = (np.isclose(ends, ends[others], equal_nan=True) for ends in (self.low, self.high))

@@ -15,7 +15,7 @@ from voirdire.auditing.assessment import assess_audit
 from voirdire.auditing.cells import Cells
 from voirdire.auditing.evidence import CAUSES, Evidence, Marks
 from voirdire.auditing.figures import AuditFindings
-from voirdire.auditing.gathering import gather
+from voirdire.auditing.gathering import Gathered
 from voirdire.auditing.notes import notes
 from voirdire.auditing.reading import read_evidence
 from voirdire.auditing.settings import Settings
@@ -59,6 +59,10 @@ class Audit(AuditFindings):
     created_at: AwareDatetime
     _evidence: Evidence = PrivateAttr()
 
+    @property
+    def evidence(self) -> Evidence:
+        return self._evidence
+
     def summary(self) -> dict[str, Any]:
         """The receipt without its evidence, as JSON values."""
         return self.model_dump(mode="json")
@@ -77,8 +81,10 @@ class Audit(AuditFindings):
     __str__ = __repr__
 
 
-def run_audit(source: Source, expected_from: Source | None, settings: Settings) -> Audit:
-    cells = Cells(gather(source, expected_from, settings), settings)
+def run_audit(
+    rows: Gathered, source: Source, expected_from: Source | None, settings: Settings
+) -> Audit:
+    cells = Cells(rows, settings)
     evidence = read_evidence(cells)
     findings = assess_audit(evidence, settings)
     audit = Audit(

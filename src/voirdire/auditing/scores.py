@@ -29,9 +29,8 @@ def score_figures(sheets: dict[str, Sheet], scale: Range, settings: Settings) ->
     for dimension, sheet in sheets.items():
         if not len(sheet.groups):
             continue
-        answers, scores, slack = sheet.answers, sheet.verdicts[..., 0], settings.within or 0
-        ends = np.nanmin(answers.low, axis=1) - slack, np.nanmax(answers.high, axis=1) + slack
-        ranges = np.stack(ends, axis=1)
+        answers, scores = sheet.answers, sheet.verdicts[..., 0]
+        ranges = np.stack(answers.ends(settings.within), axis=1)
         ranged = ScoreSheet(
             ranges.round(DECIMALS), scores.round(DECIMALS), renumber(sheet.groups), scale, band
         )

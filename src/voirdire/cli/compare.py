@@ -29,5 +29,5 @@ def command(a: str, b: str, pack: Path, as_json: bool, **arguments: Any) -> None
     if as_json:
         common.print_json(result.model_dump(mode="json"))
     else:
-        where = Text(f"\nIn full: {comparison_path(pack, a, b).with_suffix('.md')}")
+        where = Text(f"\nIn full: {comparison_path(pack, a, b).with_suffix('.html')}")
         common.print_blocks([*comparison_blocks(result, full=False), where])

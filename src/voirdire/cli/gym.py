@@ -164,7 +164,8 @@ def _finish(
 ) -> None:
     from voirdire.report.blocks import Text, counted
 
-    closing = Text(f"\n{counted(result.calls, 'new call')}.", "quiet")
+    page = f" Report: {result.report}" if result.report else ""
+    closing = Text(f"\n{counted(result.calls, 'new call')}.{page}", "quiet")
     _print(result, chain(blocks, [closing]), as_json)
     if not result.complete:
         sys.exit(EXIT_UNFINISHED)

@@ -121,13 +121,13 @@ def run(folder: Path, as_json: bool, **options: Any) -> None:
 @_folder
 @common.json_option
 def read(folder: Path, as_json: bool) -> None:
-    """Apply the reading rule. Writes reading.json, reading.md and forest.svg."""
+    """Apply the reading rule. Writes reading.json, .md and .html, and forest.svg."""
     from voirdire.api.study import READING_MARKDOWN, read_study
     from voirdire.report.blocks import Text
     from voirdire.report.study_reading import reading_blocks
 
     reading = read_study(folder)
-    closing = Text(f"\nIn full: {folder / READING_MARKDOWN}")
+    closing = Text(f"\nIn full: {folder / READING_MARKDOWN}, and reading.html beside it")
     _print(reading, [*reading_blocks(reading, full=False), closing], as_json)
 
 

@@ -1,6 +1,7 @@
 """What the gym reports. Every interval is a 95% one."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from voirdire.files.config import Strict
@@ -151,6 +152,8 @@ class GymReport(Strict):
     """How many calls this command made."""
     complete: bool = True
     """False if `max_calls` ended the run early."""
+    report: Path | None = None
+    """The HTML report, if this command wrote one."""
 
 
 class Version(Strict):
@@ -193,3 +196,5 @@ class CrossModelReport(Strict):
     notes: list[str]
     calls: int
     complete: bool
+    report: Path | None = None
+    """The HTML report."""

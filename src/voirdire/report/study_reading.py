@@ -10,7 +10,7 @@ from voirdire.study.rule import Attribution, Verdict
 
 METRICS = {"exact_match": "Exact match", "log_prob": "Log-probability a token, in nats"}
 
-_SAYS = {
+SAYS = {
     Verdict.CARRIES: "carries a half-split contrast",
     Verdict.REVERSED: "is reversed: the sibling half does better",
     Verdict.NONE: "carries no contrast as large as the SESOI",
@@ -76,7 +76,7 @@ def _readings(family: Sequence[MethodReading]) -> Table:
 
 
 def _meaning(one: MethodReading, family: Sequence[MethodReading]) -> str:
-    sentences = [f"{label(one)} {_SAYS[one.reading]}."]
+    sentences = [f"{label(one)} {SAYS[one.reading]}."]
     if one.holm_reading is not one.reading:
         sentences.append(f"Adjusted for the {len(family)} readings, it is inconclusive.")
     if one.all_tied:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from voirdire.errors import InputError
 from voirdire.study import ledger
@@ -18,9 +18,18 @@ from voirdire.study.pairing import Method, in_every_run, too_many_dropped
 from voirdire.study.plan import Metric
 from voirdire.study.plan_text import departures
 from voirdire.study.results import MethodReading, Reading, Sample
-from voirdire.study.schedule import Prompt, Schedule
+from voirdire.study.schedule import Arm, Prompt, Schedule
 from voirdire.study.scoring import exact_match, reference_of
 from voirdire.study.setup import stored_setup
+
+
+class Answered(NamedTuple):
+    """One target in one arm."""
+
+    arm: Arm
+    prompt: Prompt
+    generation: Generation
+    matches: bool
 
 
 class Finished:
@@ -82,6 +91,14 @@ class Finished:
                     **{metric: scores.get(prompt) for metric, scores in self._scores.items()},
                     "fingerprint": prompt.fingerprint,
                 }
+
+    def answered(self) -> list[Answered]:
+        matches = self._scores.get("exact_match") or self._score_all("exact_match")
+        return [
+            Answered(arm, prompt, self._generations[prompt], bool(matches.get(prompt)))
+            for arm in self._schedule.arms
+            for prompt in arm.prompts
+        ]
 
     def _collect(self, stored: dict[str, Generation], resume: str) -> dict[Prompt, Generation]:
         found, missing = {}, Counter[str]()

@@ -1,0 +1,62 @@
+"""The frame around every page: its styles and scripts, and a policy that allows nothing else."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from markupsafe import Markup
+
+from voirdire.report.html.markup import Content, join, tag
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+@cache
+def asset(path: Path) -> Markup:
+    """A file's text, after its licence if it has one beside it."""
+    licence = path.with_name(f"{path.name.partition('.')[0]}.LICENSE")
+    notice = f"/*!\n{licence.read_text(encoding='utf-8')}*/\n" if licence.exists() else ""
+    return Markup(notice + path.read_text(encoding="utf-8"))
+
+
+@cache
+def _hash(path: Path) -> str:
+    return f"'sha256-{b64encode(sha256(asset(path).encode()).digest()).decode()}'"
+
+
+def policy(assets: Sequence[Path], *, connects: bool = False) -> str:
+    """A Content-Security-Policy under which these files run, and nothing loads or leaves."""
+    allowed = {
+        suffix: " ".join(_hash(path) for path in assets if path.suffix == suffix) or "'none'"
+        for suffix in (".js", ".css")
+    }
+    return (
+        f"default-src 'none'; script-src {allowed['.js']}; style-src {allowed['.css']}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        + "; connect-src 'self'"
+        * connects
+    )
+
+
+def document(title: str, body: Content, assets: Sequence[Path], *, connects: bool = False) -> str:
+    head = [
+        tag("meta", charset="utf-8"),
+        tag("title", title),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag(
+            "meta", http_equiv="Content-Security-Policy", content=policy(assets, connects=connects)
+        ),
+        tag("meta", name="referrer", content="no-referrer"),
+        tag("link", rel="icon", href="data:,"),
+        [tag("style", asset(path)) for path in assets if path.suffix == ".css"],
+    ]
+    scripts = (tag("script", asset(path)) for path in assets if path.suffix == ".js")
+    page = tag("html", tag("head", head), tag("body", body, scripts), lang="en")
+    return str(join([Markup("<!doctype html>\n"), page]))
+
+
+def masthead(where: str, links: Content = None) -> Markup:
+    name = tag("span", tag("b", "voirdire"), tag("span", where), class_="name")
+    return tag("header", tag("div", name, tag("nav", links)))
