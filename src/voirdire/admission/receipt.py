@@ -129,6 +129,8 @@ def read_receipt_data(path: Path) -> dict[str, Any]:
 
 def parse_receipt(data: dict[str, Any], path: Path) -> Receipt:
     """Validate a receipt and recompute it from its cases. Refuses one that doesn't add up."""
+    if "schema_version" in data and "format_version" not in data:
+        raise ReceiptError(path, "research-os's receipts carry no hashes; run `calibrate`")
     check_version(data, FORMAT_VERSION, path)
     if data.get("judge_identity") == "unverified":
         raise ReceiptError(path, "it is an audit's, which vouches for no judge; run `calibrate`")

@@ -13,11 +13,12 @@ from voirdire.admission.store import PARTIAL, path_to_save
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
 from voirdire.api.profiles import Overrides, find_profile
+from voirdire.api.reports import write_markdown, write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack
-from voirdire.report.markdown import to_markdown
+from voirdire.report.html.calibration import calibration_page
 from voirdire.report.receipt import receipt_blocks
 
 Mode = Literal["admission", "comparison-only"]
@@ -31,6 +32,11 @@ class Calibration:
     path: Path
     calls_made: int
     """Requests sent this time, retries included. The rest came from the ledger."""
+
+    @property
+    def report(self) -> Path:
+        """The HTML report."""
+        return self.path.with_suffix(".html")
 
     @property
     def status(self) -> Status:
@@ -67,7 +73,7 @@ async def calibrate_async(
     """Examine a judge on its suite, and write the receipt. Calling it again resumes it.
 
     Args:
-        profile: Its name in the pack's `voirdire.yaml`.
+        profile: Its name in the pack's `voirdire.yaml`, or a reviewer's name.
         pack: The folder with `voirdire.yaml`.
         mode: `comparison-only` measures every item and vouches for nothing.
         all_items: Judge every item rather than stop once the bars are settled.
@@ -76,6 +82,7 @@ async def calibrate_async(
         max_calls: Stop after this many requests, with the status `inconclusive`.
         progress: Whether to show progress on standard error, or where to send it.
         overrides: `model`, `suite`, `runs`, `concurrency` or `options`, for this call alone.
+            A reviewer also takes `two_pass`, `general_model`, `critic_model` and `review_window`.
 
     Raises:
         InputError: For a bad profile or suite, before any call is made.
@@ -92,11 +99,17 @@ async def calibrate_async(
         tune=tune,
     )
     with start_job(found.root, max_calls=max_calls, fresh=fresh, progress=progress) as job:
-        receipt = await examine(exam, job)
+        if exam.profile.kind == "review":
+            from voirdire.review.calibration import examine_reviewer
+
+            receipt = await examine_reviewer(exam, job, save_receipt)
+        else:
+            receipt = await examine(exam, job)
         path = path_to_save(found.root, receipt)
         if path.name.endswith(PARTIAL):
             job.progress.note("A fuller receipt stands, so this one is written beside it.")
     save_receipt(receipt, path)
+    write_page(calibration_page(receipt, exam.layout.items, exam.judge), path, pack=found.root)
     return Calibration(receipt, path, job.budget.calls)
 
 
@@ -106,7 +119,7 @@ calibrate = blocking(calibrate_async)
 def save_receipt(receipt: Receipt, path: Path) -> None:
     """The JSON goes first: it is the one that is enforced."""
     write_text(path, receipt.to_json())
-    write_text(path.with_suffix(".md"), to_markdown(receipt_blocks(receipt)))
+    write_markdown(receipt_blocks(receipt), path)
 
 
 def plan(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from voirdire.cli import common
+from voirdire.cli import common, review_options
 
 if TYPE_CHECKING:
     from voirdire.api.calibrate import Mode
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 @click.option("--all-items", is_flag=True, help="Judge every item; don't stop early.")
 @click.option("--tune", is_flag=True, help="Use the items that `holdout` leaves for tuning.")
 @click.option("--plan", "only_plan", is_flag=True, help="Say what it needs and costs; no call.")
+@review_options.reviewer_options
+@review_options.sampling_options
 @common.concurrency_option
 @common.max_calls_option
 @common.fresh_option
@@ -54,6 +56,7 @@ def command(
     from voirdire.report.plan import plan_blocks
     from voirdire.report.receipt import receipt_blocks
 
+    overrides = review_options.with_options(overrides)
     if only_plan:
         everything = all_items or mode == "comparison-only"
         planned = plan(profile, pack=pack, all_items=everything, tune=tune, **overrides)

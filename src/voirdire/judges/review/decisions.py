@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import Protocol, TypeVar
 
 from voirdire.judges.review.findings import Category, Fault
 
@@ -54,7 +55,15 @@ def decide(faults: Iterable[Fault], *, reviewed: bool = True) -> Decision:
     return max(decisions, key=_STRENGTH.__getitem__)
 
 
-def by_claim(faults: Iterable[Fault]) -> defaultdict[str, list[Fault]]:
+class _AboutClaims(Protocol):
+    @property
+    def claim_ids(self) -> Sequence[str]: ...
+
+
+Found = TypeVar("Found", bound=_AboutClaims)
+
+
+def by_claim(faults: Iterable[Found]) -> defaultdict[str, list[Found]]:
     """Each claim's findings."""
     found = defaultdict(list)
     for fault in faults:

@@ -67,7 +67,11 @@ def checked_options(options: dict[str, JsonValue]) -> dict[str, JsonValue]:
 class ReviewProfile(Profile):
     """A judge that returns `{"findings": [...]}` for a window of claims."""
 
-    examined_settings: ClassVar[tuple[str, ...]] = (*Profile.examined_settings, "review_window")
+    examined_settings: ClassVar[tuple[str, ...]] = (
+        *Profile.examined_settings,
+        "review_window",
+        "quick_check",
+    )
 
     kind: Literal["review"] = "review"
     model: str = Field(default=EMBEDDED_MODEL, min_length=1)
@@ -93,6 +97,17 @@ class ReviewProfile(Profile):
     @property
     def architecture(self) -> Architecture:
         return "two-pass" if self.mode == "two_pass" else "single-pass"
+
+    @property
+    def quick_check(self) -> bool:
+        """Whether the published point bars apply, in place of rates proven by interval."""
+        return self.suite == QUICK_CHECK
+
+    @property
+    def model_names(self) -> list[str]:
+        """The general pass's model, then the critic's if it is another."""
+        critics = [self.critic_model or self.model] if self.mode == "two_pass" else []
+        return list(dict.fromkeys([self.general_model or self.model, *critics]))
 
     @property
     def only_compared(self) -> bool:
@@ -141,7 +156,9 @@ class ReviewProfile(Profile):
             except ValueError as error:
                 raise InputError(f"{path}: {item.where}: also_matches: {error}") from None
             claim = {name: item.fields.get(name) for name in CLAIM_FIELDS}
-            return replace(item, expected=expected, category=label, fields=claim)
+            # The quick check has one source, so its intervals are for claims on that source.
+            group = None if self.quick_check else item.group
+            return replace(item, expected=expected, category=label, fields=claim, group=group)
 
         suite = super().read_suite(path, [*fields, "also_matches"])
         return Suite(path, [graded(item) for item in suite.items])
@@ -150,7 +167,7 @@ class ReviewProfile(Profile):
         return (measures.RECALL, measures.STRICT_RECALL, measures.FALSE_ALARM)
 
     def bars_for(self, cases: Sequence[Case]) -> list[Bar]:
-        if self.suite == QUICK_CHECK:
+        if self.quick_check:
             return quick_check_bars(self.architecture, self.review_window)
         return admission_bars(
             cases, self.bars, self.architecture, self.review_window, self.category_minimum
@@ -158,13 +175,22 @@ class ReviewProfile(Profile):
 
     def cautions(self, cases: Sequence[Case]) -> list[str]:
         runs = measures.count_runs(cases, self.review_window) if cases else []
-        if self.suite == QUICK_CHECK:
+        if self.quick_check:
             flawed = runs and median(run.false_positives for run in runs) > 0
             return ["it flags a good claim in the quick check"] if flawed else []
         floor = {**RATE_BARS, **self.bars}["category_recall"]
         missed = sum(weakest_category([run], self.category_minimum) < floor for run in runs)
         recurs = len(runs) > 1 and 2 * missed >= len(runs)
         return ["some category missed its floor in half or more of the runs"] if recurs else []
+
+    def describe(self, answer: Any) -> str:
+        if isinstance(answer, dict):
+            found = ", ".join(dict.fromkeys(category for _, category, _ in answer["findings"]))
+            return f"{answer['decision']}: {found}" if found else str(answer["decision"])
+        return str(answer[0] if isinstance(answer, list) else answer)
+
+    def choices(self) -> Sequence[str]:
+        return [*_LABELS.values()]
 
     def severity(self, case: Case, verdict: Any) -> float:
         return float(measures.flagged(verdict) != measures.is_bad(case))
