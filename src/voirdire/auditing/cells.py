@@ -48,8 +48,9 @@ class Cells:
         declared = (*settings.labels, *settings.flag)
         self._missing = _MISSING - {label.casefold() for label in declared}
 
-    def answer_texts(self) -> Counter[str]:
-        return self._texts(map(self.rows.answers.column, self.settings.expected), self.answer_map)
+    def answer_texts(self, unfiltered: bool = False) -> Counter[str]:
+        table = self.rows.unfiltered if unfiltered else self.rows.answers
+        return self._texts(map(table.column, self.settings.expected), self.answer_map)
 
     def verdict_texts(self) -> Counter[str]:
         return self._texts([self.rows.verdicts.column(self.settings.judged)], self.verdict_map)

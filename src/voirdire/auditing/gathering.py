@@ -1,8 +1,9 @@
 """From one or two tables to rows of verdicts, each with its answers, item, group and slice."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -30,6 +31,8 @@ class Gathered:
     """For each slice, its value in each `by` column."""
     skipped: int
     """Answered items that have no verdict, and were left out on request."""
+    unfiltered: Table
+    """The answers before `where`, which may leave none with some label."""
 
 
 def gather(source: Source, expected_from: Source | None, settings: Settings) -> Gathered:
@@ -39,7 +42,7 @@ def gather(source: Source, expected_from: Source | None, settings: Settings) -> 
     for option in ("rater", "combine"):
         if getattr(settings, option) and not ids:
             raise InputError(f"--{option} needs --id: the column that names each item")
-    skipped = 0
+    skipped, unfiltered = 0, verdicts if answers is None else answers
     if answers is not None:
         if not ids:
             raise InputError(f"{verdicts.name} has no column `id`; name the one to join by: --id")
@@ -54,7 +57,8 @@ def gather(source: Source, expected_from: Source | None, settings: Settings) -> 
     items = _keys([verdicts], ids)[0] if ids else np.arange(len(verdicts))
     group = settings.group or ("group" if "group" in verdicts.columns else None)
     groups = _merged(items, _keys([verdicts], [group])[0]) if group else items
-    return Gathered(verdicts, answers, rows, items, groups, *_slices(verdicts, settings), skipped)
+    slices, names = _slices(verdicts, settings)
+    return Gathered(verdicts, answers, rows, items, groups, slices, names, skipped, unfiltered)
 
 
 def _read(
@@ -86,24 +90,31 @@ def _keys(
     tables: Sequence[Table], names: Sequence[str], loose: Sequence[str] = ()
 ) -> list[Numbers]:
     """For each table, numbers that rows share if these cells do. A blank id matches no other."""
-    columns = []
-    for name in (*names, *loose):
-        numbers: dict[object, int] = defaultdict(count().__next__)
-        parts = []
-        for column in (table.column(name) for table in tables):
-            texts = map(comparable, column.texts) if name in loose else _whole(column.texts)
-            parts.append(np.fromiter(map(numbers.__getitem__, texts), np.int64)[column.codes])
-        codes = np.concatenate(parts)
-        if name not in loose and "" in numbers:
-            blank = np.flatnonzero(codes == numbers[""])
-            codes[blank] = len(numbers) + np.arange(len(blank))
-        columns.append(codes)
+    columns = [_ids([table.column(name) for table in tables]) for name in names]
+    for name in loose:
+        columns.append(
+            _numbered([table.column(name) for table in tables], partial(map, comparable))
+        )
     return np.split(number_rows(columns), np.cumsum([len(table) for table in tables])[:-1])
+
+
+def _ids(columns: list[Column]) -> Numbers:
+    codes = _numbered(columns, _whole) if len(columns) > 1 else columns[0].codes.copy()
+    blank = np.concatenate([column.blank for column in columns])
+    codes[blank] = codes.max() + 1 + np.arange(blank.sum())
+    return codes
+
+
+def _numbered(columns: list[Column], keys: Callable[[list[str]], Iterable[Hashable]]) -> Numbers:
+    number: Callable[[Hashable], int] = defaultdict(count().__next__).__getitem__
+    return np.concatenate(
+        [np.fromiter(map(number, keys(c.texts)), np.int64)[c.codes] for c in columns]
+    )
 
 
 def _whole(ids: list[str]) -> list[str]:
     """pandas writes the id 7 as 7.0 once its column has a gap."""
-    return [text[:-2] if text[-2:] == ".0" and text[:-2].isdigit() else text for text in ids]
+    return [text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text for text in ids]
 
 
 def _join(
@@ -162,8 +173,8 @@ def _with_blank_rows(verdicts: Table, answers: Table, rows: Numbers, settings: S
     columns = {}
     for name, own in verdicts.columns.items():
         added = answers.columns[name].take(rows) if name in known else own.take(rows * 0 - 1)
-        codes = np.concatenate([own.codes, added.codes + len(own.texts)])
-        columns[name] = Column(own.texts + added.texts, codes)
+        texts = list(dict.fromkeys(own.texts + added.texts))
+        columns[name] = Column(texts, _numbered([own, added], iter))
     return replace(verdicts, columns=columns, origins=np.pad(verdicts.origins, (0, len(rows))))
 
 

@@ -12,6 +12,7 @@ from voirdire.judges.ranges import Range, show_range
 from voirdire.judges.text import clip
 
 _EXAMPLES = 3
+_FEW_GROUPS = 30
 _EXAMPLE_CHARACTERS = 40
 _FIXES = {
     "label": "If one is a label, list it in --labels, or --map it to one.",
@@ -48,6 +49,13 @@ def _row_notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Ite
             f"Rows with no known answer aren't measured: {findings.unlabelled:,}. If the answered "
             "ones were picked at random, --corrected estimates the truth over all of them."
         )
+    if "group" in cells.rows.verdicts.columns and not cells.settings.group:
+        groups = len(np.unique(evidence.groups))
+        if groups < min(_FEW_GROUPS, findings.items):
+            yield (
+                f"The column `group` joins the items in {groups} groups, which widens the "
+                "intervals. If it doesn't mean a shared source, name another with --group."
+            )
     if findings.runs == 1 and np.bincount(evidence.items).max() > 1:
         yield (
             "Some rows share an id. Each counts as an item, in one group with the others; if they "

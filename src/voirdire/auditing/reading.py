@@ -26,6 +26,8 @@ from voirdire.stats.jackknife import Floats
 _ANY_SCALE = (-LONGEST_SCALE / 2, LONGEST_SCALE / 2)
 _SPELLINGS = (("true", "yes", "1"), ("false", "no", "0"))
 _COMMA = re.compile(r"-?(\d+),(\d+)")
+_WORDS = re.compile(r"[\w-]+(?: [\w-]+){0,2}")
+_ANY_OTHER = "(other)"
 _COMBINE = {"max": np.maximum, "min": np.minimum, "mean": np.add}
 
 
@@ -49,6 +51,8 @@ def _labels(cells: Cells, evidence: Evidence) -> Evidence:
     labels = _label_names(cells)
     reading = Labels(labels, _other_spellings(labels))
     flag = list(dict.fromkeys(_label(name, reading, "--flag") for name in settings.flag))
+    if len(labels) < 2:
+        raise InputError("--labels needs two labels or more")
     if len(flag) == len(labels):
         raise InputError("--flag names every label; name the others with --labels")
     numbers = {label: number for number, label in enumerate(labels)}
@@ -79,26 +83,31 @@ def _label_names(cells: Cells) -> list[str]:
         raise InputError(
             f"{settings.expected[0]} holds over {MOST_LABELS} labels; is it --kind score?"
         )
-    if not settings.labels and not settings.has_threshold:
-        found = _with_the_judges_own(found, cells)
-    if len(found) < 2:
-        raise InputError(f"the only label is {names[0]!r}; name them all with --labels")
-    return list(reversed(found.values())) if settings.labels else sorted(found.values())
-
-
-def _with_the_judges_own(found: dict[str, str], cells: Cells) -> dict[str, str]:
-    """Add labels that no known answer has, where the options or a lone label vouch for them."""
-    said = [text for text, _ in cells.verdict_texts().most_common()]
-    named = {fold_label(name) for name in (*cells.settings.flag, *cells.verdict_map.values())}
-    for text in said:
-        labels = list(found.values())
-        if (key := fold_label(text)) in found or key in _other_spellings(labels):
-            continue
-        if key in named or (len(found) == 1 and named <= found.keys() and len(text.split()) < 4):
-            found[key] = text
+    if settings.labels:
+        return list(reversed(found.values()))
+    elsewhere = {fold_label(name): name for name in cells.answer_texts(unfiltered=True)}
+    for key in elsewhere.keys() & map(fold_label, settings.flag):
+        found.setdefault(key, elsewhere[key])
+    if not settings.has_threshold:
+        _add_the_judges_own(found, elsewhere, cells)
     if len(found) == 1:
-        found = {fold_label(name): name for name in cells.settings.flag} | found
-    return found
+        found = {fold_label(name): name for name in settings.flag} | found
+    return sorted(found.values()) + [_ANY_OTHER] * (len(found) == 1)
+
+
+def _add_the_judges_own(found: dict[str, str], elsewhere: Mapping[str, str], cells: Cells) -> None:
+    """Verdicts that no measured answer has are labels if an option or another row has them.
+
+    So is the commonest short one, where the answers alone would leave nothing to confuse.
+    """
+    named = {fold_label(name) for name in (*cells.settings.flag, *cells.verdict_map.values())}
+    spellings = _other_spellings(list(found.values()))
+    said = {fold_label(text): text for text, _ in reversed(cells.verdict_texts().most_common())}
+    new = [key for key in reversed(said) if key not in found and key not in spellings]
+    vouched = [key for key in new if key in named or key in elsewhere]
+    if len(found) == 1 and not vouched and named <= found.keys():
+        vouched = [key for key in new if _WORDS.fullmatch(said[key])][:1]
+    found |= {key: said[key] for key in vouched[: MOST_LABELS - len(found)]}
 
 
 def _other_spellings(labels: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from voirdire.auditing.logs import read_log
 from voirdire.errors import InputError, suggest
 from voirdire.files.cells import cell_text
-from voirdire.files.rows import Row, respell
+from voirdire.files.rows import Only, Row, respell
 from voirdire.files.tables import read_rows
 from voirdire.stats.distinct import Numbers, renumber
 
@@ -42,12 +42,22 @@ class Column:
         """A value for each row, worked out once for each distinct cell."""
         return np.asarray(np.array([value(text) for text in self.texts])[self.codes])
 
+    @property
+    def blank(self) -> NDArray[np.bool_]:
+        return np.asarray(self.codes == self._blank_code)
+
+    @property
+    def _blank_code(self) -> int:
+        return self.texts.index("") if "" in self.texts else len(self.texts)
+
     def take(self, rows: Selection) -> "Column":
         """Some rows, where row -1 is a blank one."""
-        blank = self.texts.index("") if "" in self.texts else len(self.texts)
-        codes = np.append(self.codes, blank)[rows] if rows.dtype != bool else self.codes[rows]
+        codes = self.codes if rows.dtype == bool else np.append(self.codes, self._blank_code)
+        codes = codes[rows]
         texts = [*self.texts, ""]
-        return Column([texts[c] for c in np.flatnonzero(np.bincount(codes))], renumber(codes))
+        return Column(
+            [texts[c] for c in np.flatnonzero(np.bincount(codes)).tolist()], renumber(codes)
+        )
 
     def text(self, row: int) -> str:
         return self.texts[int(self.codes[row])]
@@ -58,8 +68,8 @@ class Table:
     name: str
     columns: dict[str, Column]
     """The wanted columns that it has."""
-    names: list[str]
-    """The columns that could have been asked for."""
+    names: Callable[[], list[str]]
+    """The columns that could have been asked for, looked up only for a message."""
     origins: Numbers
     """Each row's place in the source."""
     locate: Callable[[int], str]
@@ -69,7 +79,7 @@ class Table:
 
     def column(self, name: str) -> Column:
         if name not in self.columns:
-            raise InputError(f"{self.name} has no column {name!r}; {suggest(name, self.names)}")
+            raise InputError(f"{self.name} has no column {name!r}; {suggest(name, self.names())}")
         return self.columns[name]
 
     def take(self, rows: Selection) -> "Table":
@@ -86,27 +96,30 @@ def source_file(source: Source) -> Path | None:
 
 def read_table(source: Source, wanted: Collection[str]) -> Table:
     """Read the wanted columns. A name with dots in it reaches into nested objects."""
-    names: dict[str, None] = {}
+    names: Callable[[], list[str]]
+    chunks: Iterable[Chunk]
     locate: Callable[[int], str] = "row {} (counting from 0)".format
     if path := source_file(source):
-        title, rows = str(source), partial(_file_rows, path, wanted)
-        chunks = _row_chunks(map(itemgetter(1), rows()), wanted, names)
-        locate = partial(_where, rows)
+        rows = partial(file_rows, path, wanted)
+        names, locate = lambda: _names(row.values for row in rows()), partial(_where, rows)
+        chunks = _row_chunks(map(itemgetter(1), file_rows(path, Only(wanted))), wanted)
     elif isinstance(source, Mapping) or hasattr(source, "columns"):
-        title, chunks = "the table", _column_chunks(source, wanted, names)
+        spelled, chunks = _frame_chunks(source, wanted)
+        names = spelled.copy
     elif isinstance(source, Iterable):
-        title, chunks = "the table", _row_chunks(map(_as_dict, source), wanted, names)
+        records = map(_as_dict, source)
+        first = list(islice(records, _MOST_NAMES))
+        names, chunks = partial(_names, first), _row_chunks(chain(first, records), wanted)
     else:
-        raise InputError(
-            f"give a file, a DataFrame or a list of dicts, not {type(source).__name__}"
-        )
+        raise InputError(f"give a file, a DataFrame or a list of dicts, not {source!r}")
+    title = str(source) if path else "the table"
     columns, size = _encode(chunks, wanted)
-    if not names:
+    if not size:
         raise InputError(f"{title} holds no rows")
-    return Table(title, columns, list(names), np.arange(size), locate)
+    return Table(title, columns, names, np.arange(size), locate)
 
 
-def _file_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
+def file_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
     return read_log(path) or read_rows(path, wanted)
 
 
@@ -121,21 +134,20 @@ def _as_dict(row: object) -> Mapping[str, Any]:
     return row
 
 
-def _row_chunks(
-    rows: Iterator[Mapping[str, Any]], wanted: Collection[str], names: dict[str, None]
-) -> Iterator[Chunk]:
+def _names(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    paths = dict.fromkeys(path for row in islice(rows, _MOST_NAMES) for path in _paths(row))
+    return list(islice(paths, _MOST_NAMES))
+
+
+def _row_chunks(rows: Iterator[Mapping[str, Any]], wanted: Collection[str]) -> Iterator[Chunk]:
     while chunk := list(islice(rows, _CHUNK_ROWS)):
-        if not names:
-            paths = dict.fromkeys(path for row in chunk[:_MOST_NAMES] for path in _paths(row))
-            names |= dict.fromkeys(islice(paths, _MOST_NAMES))
-        keys = set().union(*chunk)
-        yield {name: _cells(chunk, name, name in keys) for name in wanted}
+        yield {name: _cells(chunk, name) for name in wanted}
 
 
-def _cells(chunk: Sequence[Mapping[str, Any]], name: str, is_key: bool) -> list[Any]:
-    if is_key:
-        return [row.get(name, _ABSENT) for row in chunk]
-    return [_nested(row, name) for row in chunk] if "." in name else [_ABSENT] * len(chunk)
+def _cells(chunk: Sequence[Mapping[str, Any]], name: str) -> list[Any]:
+    if "." in name:
+        return [_nested(row, name) for row in chunk]
+    return [row.get(name, _ABSENT) for row in chunk]
 
 
 def _nested(value: Any, path: str) -> Any:
@@ -157,7 +169,7 @@ def _paths(row: Mapping[str, Any], above: str = "") -> Iterator[str]:
             yield f"{above}{key}"
 
 
-def _column_chunks(frame: Any, wanted: Collection[str], names: dict[str, None]) -> Iterator[Chunk]:
+def _frame_chunks(frame: Any, wanted: Collection[str]) -> tuple[list[str], Iterable[Chunk]]:
     if hasattr(frame, "reset_index") and any(set(frame.index.names) - {*frame.columns}):
         frame = frame.reset_index()  # pandas keeps an id in its index
     keys = list(frame if isinstance(frame, Mapping) else frame.columns)
@@ -173,9 +185,8 @@ def _column_chunks(frame: Any, wanted: Collection[str], names: dict[str, None]) 
     sizes = {len(values) for values in found.values()} or {1}
     if len(sizes) > 1:
         raise InputError("the table's columns differ in length")
-    if size := sizes.pop():
-        names |= dict.fromkeys(spelled)
-        yield {name: found.get(name) or [_ABSENT] * size for name in wanted}
+    absent = [_ABSENT] * sizes.pop()
+    return spelled, [{name: found.get(name, absent) for name in wanted}]
 
 
 def _values(column: Any) -> list[Any]:

@@ -22,6 +22,12 @@ def _mapping(_context: click.Context, _option: click.Parameter, given: tuple[str
     return mapping
 
 
+def _once(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> str:
+    if len(given) > 1:
+        raise click.BadParameter("give it once; a pair's other order goes in --swapped")
+    return given[0]
+
+
 def _column(name: str, text: str, **settings: Any) -> Any:
     return click.option(name, metavar="COLUMN", help=text, **settings)
 
@@ -42,7 +48,13 @@ def _switch(name: str, text: str) -> Any:
 @click.argument("file", type=_FILE)
 @click.option("--kind", type=click.Choice(["label", "score", "pair"]), required=True)
 @_column("--expected", "The known answers; repeat it for each rater.", multiple=True, required=True)
-@_column("--judged", "The judge's verdicts. An empty one is a failure.", required=True)
+@_column(
+    "--judged",
+    "The judge's verdicts. An empty one is a failure.",
+    required=True,
+    multiple=True,
+    callback=_once,
+)
 @click.option("--expected-from", type=_FILE, help="A second file that holds --expected.")
 @_names("--id", "The columns that name an item; by default `id`.")
 @_column("--group", "What items with one source share; by default `group`.")

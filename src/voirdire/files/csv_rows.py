@@ -10,7 +10,15 @@ from itertools import chain, islice
 from typing import TextIO
 
 from voirdire.files.cells import read_number
-from voirdire.files.rows import MAX_ROW_CHARACTERS, Row, TableError, bounded_lines, fold, respell
+from voirdire.files.rows import (
+    MAX_ROW_CHARACTERS,
+    Only,
+    Row,
+    TableError,
+    bounded_lines,
+    fold,
+    respell,
+)
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
@@ -81,11 +89,12 @@ def rows_under(
     """The records below a header, under its names."""
     names, unit = _names(layout, wanted), layout.unit
     count, width = len(names), layout.width
-    has_unnamed = "" in names
+    keep = wanted if isinstance(wanted, Only) else names
+    kept = [(name, at) for at, name in enumerate(names) if name and name in keep]
     repeat = None if layout.header_could_be_data else layout.header
     last_line, last_cells = 0, [""]
     for line, cells in records:
-        if cells == repeat or not any(map(str.strip, cells)):
+        if cells == repeat or not ((cells and cells[0].strip()) or _filled(cells)):
             continue
         if len(cells) != count and (not count < len(cells) <= width or _filled(cells[count:])):
             fix = _QUOTING if len(cells) > count else "give every row a cell for each column"
@@ -94,11 +103,8 @@ def rows_under(
                 f"{unit} {line}: the row has {len(cells)} cell(s), but the header on {unit} "
                 f"{layout.lines_above + 1} has {count}; {fix}"
             )
-        values = dict(zip(names, cells))  # noqa: B905 (the keyword costs a tenth of the time)
-        if has_unnamed:
-            del values[""]
         last_line, last_cells = line, cells
-        yield Row(f"{unit} {line}", values)
+        yield Row(f"{unit} {line}", {name: cells[at] for name, at in kept})
     if _is_total(last_cells, layout):
         raise TableError(
             f"{unit} {last_line}: the last row looks like a total; delete it, or move it up if not"

@@ -23,6 +23,10 @@ class Row(NamedTuple):
     values: dict[str, Any]
 
 
+class Only(frozenset[str]):
+    """Wanted columns, where a reader may save time by leaving the others out."""
+
+
 class TableError(ValueError):
     """A problem inside a file, to which `read_rows` adds the file's name."""
 
