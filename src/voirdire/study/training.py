@@ -1,6 +1,5 @@
 """Trains one LoRA adapter with peft. A resumed training ends with the same weights."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import torch
 from transformers import get_cosine_schedule_with_warmup
 
 from voirdire.errors import InputError, ModelError
+from voirdire.files.storage import file_digest
 from voirdire.models.local.loading import Network
 from voirdire.study.adapters import Training
 from voirdire.study.plan import Lora
@@ -87,10 +87,8 @@ def train(
 
 
 def weights_digest(folder: Path) -> str | None:
-    if not (folder / WEIGHTS_FILE).exists():
-        return None
-    with (folder / WEIGHTS_FILE).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    path = folder / WEIGHTS_FILE
+    return file_digest(path) if path.exists() else None
 
 
 @contextmanager
