@@ -1,18 +1,12 @@
 import json
-import random
 
 import pytest
 
 import voirdire
+from benchmarks.review_suite import admitted_share
 from tests.support.packs import invoke
 from tests.support.research import claim, claims_asked, finding, flawless, is_critic, planted
 from tests.support.server import Fail, Say
-from voirdire.admission.assessment import assess
-from voirdire.admission.exam import set_exam
-from voirdire.judges.cases import Judgement
-from voirdire.judges.review import ReviewProfile
-from voirdire.judges.review.decisions import decide
-from voirdire.judges.review.findings import Category, Fault
 
 HERMES = ("--model", "hermes3:8b", "--two-pass", "--profile", "hermes-two-pass")
 QUICK = ("--suite", "seeded-v1")
@@ -210,29 +204,7 @@ def test_a_suite_of_ones_own(pack, ollama):
     assert len(receipt["unreachable_decisions"]) == 4
 
 
-def admitted_share(tmp_path, recall, false_alarm, trials):
-    """Of simulated reviewers that err independently, and name half of the faults they catch."""
-    exam = set_exam(tmp_path, "p", ReviewProfile(model="judge", mode="two_pass"))
-    draw = random.Random(0).random
-
-    def judgement(case):
-        faults = []
-        if draw() < (false_alarm if case.expected == "good" else recall):
-            named = case.expected != "good" and draw() < 0.5
-            category = Category(case.category if named else "hidden_synthesis")
-            faults = [Fault("general", category, "block", (case.id,))]
-        found = [[f.found_by, f.category, f.severity] for f in faults]
-        return Judgement({"decision": decide(faults), "findings": found})
-
-    admitted = 0
-    for _ in range(trials):
-        for case in exam.layout.cases:
-            case.judgements = [judgement(case)]
-        admitted += assess(exam.profile, exam.layout.cases, exam.design).status.admitted
-    return admitted / trials
-
-
-def test_the_default_suite_is_passable_and_holds_its_bars(tmp_path):
-    assert admitted_share(tmp_path, 0.85, 0.05, 60) >= 0.9
-    assert admitted_share(tmp_path, 0.85, 0.20, 60) <= 0.05
-    assert admitted_share(tmp_path, 0.65, 0.05, 60) <= 0.05
+def test_the_default_suite_is_passable_and_holds_its_bars():
+    assert admitted_share(0.85, 0.05, 60) >= 0.9
+    assert admitted_share(0.85, 0.20, 60) <= 0.05
+    assert admitted_share(0.65, 0.05, 60) <= 0.05

@@ -11,8 +11,6 @@ from voirdire.stats.betting import COMFORTABLE_ODDS
 from voirdire.stats.sizing import NINE_IN_TEN, items_for_rate
 
 CHARACTERS_PER_TOKEN = 4
-REPLY_TOKENS = 60
-"""A verdict and a short reason. A model that thinks first writes far more."""
 
 
 class Need(Strict):
@@ -46,6 +44,8 @@ class Plan(Strict):
     typical: Spending
     """For a judge comfortably past its bars, with nothing yet in the ledger."""
     most: Spending
+    reply_tokens: int
+    """The length assumed for a reply."""
     warnings: list[str]
 
 
@@ -73,6 +73,7 @@ def plan_exam(exam: Exam) -> Plan:
             }
         ),
         most=most,
+        reply_tokens=exam.judge.reply_tokens,
         warnings=exam.warnings(),
     )
 
@@ -110,12 +111,12 @@ def _spending(exam: Exam) -> Spending:
         prompt = sum(len(turn["content"]) for turn in request.messages) / CHARACTERS_PER_TOKEN
         calls, tokens = calls + 1, tokens + prompt
         if prices := exam.judge.models[role].prices:
-            costs.append(prices.cost(prompt, REPLY_TOKENS))
+            costs.append(prices.cost(prompt, exam.judge.reply_tokens))
     runs = exam.profile.runs
     return Spending(
         items=len(exam.layout.items),
         calls=calls * runs,
         input_tokens=ceil(tokens * runs),
-        output_tokens=calls * runs * REPLY_TOKENS if tokens else 0,
+        output_tokens=calls * runs * exam.judge.reply_tokens if tokens else 0,
         cost=sum(costs) * runs if costs else None,
     )

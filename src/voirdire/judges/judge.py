@@ -28,6 +28,9 @@ class Exchange(NamedTuple):
 class Judge(ABC):
     """Turns items into requests, and replies into judgements."""
 
+    reply_tokens = 60
+    """For planning: a verdict and a short reason. A model that thinks first writes far more."""
+
     def __init__(
         self,
         models: Mapping[str, ModelSettings],

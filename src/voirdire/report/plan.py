@@ -1,6 +1,6 @@
 """A plan as blocks."""
 
-from voirdire.admission.planning import CHARACTERS_PER_TOKEN, REPLY_TOKENS, Plan, Spending
+from voirdire.admission.planning import CHARACTERS_PER_TOKEN, Plan, Spending
 from voirdire.report.blocks import Block, Heading, Table, Text, counted
 
 
@@ -31,8 +31,8 @@ def plan_blocks(plan: Plan) -> list[Block]:
         Heading("Spending"),
         Table(["", "items", "calls", "tokens in", "tokens out", "cost"], spending),
         Text(
-            f"At {CHARACTERS_PER_TOKEN} characters a token and {REPLY_TOKENS} tokens a reply, "
-            "before retries and before anything that the ledger already holds.",
+            f"At {CHARACTERS_PER_TOKEN} characters a token and {plan.reply_tokens:,} tokens a "
+            "reply, before retries and before anything that the ledger already holds.",
             "quiet",
         ),
     ]

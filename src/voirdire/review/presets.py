@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue, field_validator
 
-from voirdire.admission.receipt import read_receipt_data
+from voirdire.admission.receipt import ReceiptError, read_receipt_data
 from voirdire.admission.store import receipts_folder
 from voirdire.errors import InputError, suggest
 from voirdire.files.config import Strict, read_yaml, validate
@@ -127,7 +127,10 @@ class Reviewers:
         folder = receipts_folder(self._pack.root, name)
         bundled = [folder / f"{suite}.json" for suite in BUNDLED_SUITES]
         for path in filter(os.path.exists, [*bundled, *sorted(folder.glob("*.json"))]):
-            data = read_receipt_data(path)
+            try:
+                data = read_receipt_data(path)
+            except ReceiptError:
+                continue  # calibrating again is one way to mend it
             if data.get("kind") == "review" and isinstance(stored := data.get("settings"), dict):
                 keys = (*_SHAPING, "suite") if path not in bundled else _SHAPING
                 return validate(ReviewProfile, {k: stored[k] for k in keys if k in stored}, path)

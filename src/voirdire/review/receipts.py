@@ -90,9 +90,9 @@ def _derived(receipt: Receipt, structural: Structural) -> dict[str, Any]:
         )
         for run, counts in enumerate(count_runs(cases, profile.review_window))
     ]
-    failed = {bar.name for bar in receipt.bars if bar.outcome != "passed"}
+    failed = {bar.name.split()[0] for bar in receipt.bars if bar.outcome != "passed"}
     failed_by_run = [
-        {bar.name for bar in receipt.bars if run in bar.missed_in_runs}
+        {bar.name.split()[0] for bar in receipt.bars if run in bar.missed_in_runs}
         for run in range(1, receipt.runs + 1)
     ]
     required = decisions_required(cases, profile.architecture)
@@ -101,7 +101,10 @@ def _derived(receipt: Receipt, structural: Structural) -> dict[str, Any]:
 
 def _decision(case: Case, judgement: Judgement, structural: Structural) -> str:
     verdict: Any = judgement.verdict or {"findings": []}
-    found: list[Any] = [*verdict["findings"], *(("heuristic", *f) for f in structural.get(case.id, ()))]
+    found: list[Any] = [
+        *verdict["findings"],
+        *(("heuristic", *f) for f in structural.get(case.id, ())),
+    ]
     faults = [Fault(by, Category(category), level, (case.id,)) for by, category, level in found]
     return decide(faults, reviewed=not judgement.failure).value
 

@@ -34,8 +34,9 @@ def decisions_required(cases: Sequence[Case], architecture: Architecture) -> int
     return min(DECISIONS_REQUIRED[architecture], len(Decision) - len(unreachable))
 
 
-def quick_check_bars(architecture: Architecture, window: int) -> list[Bar]:
-    return [_bar(point, window) for point in point_bars(DECISIONS_REQUIRED[architecture])]
+def quick_check_bars(architecture: Architecture, window: int, runs: int) -> list[Bar]:
+    points = point_bars(DECISIONS_REQUIRED[architecture])
+    return [_bar(point, window) for point in points if runs > 1 or not point.part]
 
 
 def admission_bars(
@@ -74,4 +75,5 @@ def admission_bars(
 
 def _bar(point: PointBar, window: int) -> Bar:
     metric = over_runs(point.figure_name, point.figure, window, higher_is_better=point.at_least)
-    return Bar(point.name, metric, point.threshold, "point", soft=point.name == SOFT_BAR)
+    name = f"{point.name} ({point.part})" if point.part else point.name
+    return Bar(name, metric, point.threshold, "point", soft=point.name == SOFT_BAR)

@@ -168,7 +168,7 @@ class ReviewProfile(Profile):
 
     def bars_for(self, cases: Sequence[Case]) -> list[Bar]:
         if self.quick_check:
-            return quick_check_bars(self.architecture, self.review_window)
+            return quick_check_bars(self.architecture, self.review_window, self.runs)
         return admission_bars(
             cases, self.bars, self.architecture, self.review_window, self.category_minimum
         )
@@ -194,6 +194,12 @@ class ReviewProfile(Profile):
 
     def severity(self, case: Case, verdict: Any) -> float:
         return float(measures.flagged(verdict) != measures.is_bad(case))
+
+    def describe(self, answer: Any) -> str:
+        if not isinstance(answer, dict):
+            return answer if isinstance(answer, str) else " or ".join(answer)
+        found = dict.fromkeys(f"{category}, {level}" for _, category, level in answer["findings"])
+        return f"{answer['decision']} ({'; '.join(found) or 'no finding'})"
 
     def flags(self, verdict: Any) -> bool:
         return measures.flagged(verdict)

@@ -23,6 +23,8 @@ from voirdire.suites.items import Item
 SUITE_SECTION = "01-findings"
 SUITE_PURPOSE = "Collect findings that a reader could rely on in making a decision."
 CLAIM_FIELDS = ("asserts", "scope", "not", "evidence_excerpt", "confidence", "source_ids")
+REPLY_TOKENS_A_CLAIM = 50
+"""For planning: a finding of about 100 tokens on every second claim."""
 
 Element = TypeVar("Element")
 
@@ -73,7 +75,10 @@ class Reviewer(Judge):
     def __init__(self, passes: Mapping[Brief, ModelSettings], window: int) -> None:
         self._briefs = list(passes)
         self._window = window
-        self._arranged: Sequence[Item] = ()
+        self.reply_tokens = REPLY_TOKENS_A_CLAIM * window
+        self._arranged: list[Sequence[Item]] = []
+        self._window_of: dict[int, int] = {}
+        """The place of each arranged item's window, by the item's identity."""
         self._window_numbers: dict[str, int] = {}
         self._exchanges: dict[int, Sequence[Exchange]] = {}
         self.after_run: Callable[[int, Sequence[Reading]], Awaitable[None]] | None = None
@@ -115,7 +120,8 @@ class Reviewer(Judge):
         return Request(window.messages(brief.instructions), brief.schema(window.claim_ids), run=run)
 
     def arrange(self, items: Sequence[Item]) -> None:
-        self._arranged = items
+        self._arranged = _split(items, self._window)
+        self._window_of = {id(item): place // self._window for place, item in enumerate(items)}
         self._window_numbers = {item.id: at // self._window for at, item in enumerate(items)}
 
     def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
@@ -151,13 +157,12 @@ class Reviewer(Judge):
 
     def _windows_holding(self, items: Sequence[Item]) -> list[Window]:
         """An arranged item is always asked beside the same neighbours."""
-        wanted = set(map(id, items))
-        pool = self._arranged if wanted <= set(map(id, self._arranged)) else items
-        return [
-            _suite_window(part)
-            for part in _split(pool, self._window)
-            if not wanted.isdisjoint(map(id, part))
-        ]
+        if all(id(item) in self._window_of for item in items):
+            places = sorted({self._window_of[id(item)] for item in items})
+            parts = [self._arranged[place] for place in places]
+        else:
+            parts = _split(items, self._window)
+        return [_suite_window(part) for part in parts]
 
 
 def _suite_window(items: Sequence[Item]) -> Window:

@@ -52,6 +52,8 @@ class PointBar(NamedTuple):
     figure: Callable[[Sequence[RunCounts]], float]
     threshold: float
     at_least: bool
+    part: str = ""
+    """Tells a bar's second threshold from its first."""
 
     def holds(self, runs: Sequence[RunCounts]) -> bool:
         value = self.figure(runs)
@@ -73,7 +75,9 @@ def point_bars(decisions_required: int) -> list[PointBar]:
     false_positives, runtime = attrgetter("false_positives"), attrgetter("runtime_ms")
     return [
         PointBar("fp_ceiling", "median_false_positives", middle(false_positives), 1, False),
-        PointBar("fp_ceiling", "most_false_positives", worst(false_positives), 2, False),
+        PointBar(
+            "fp_ceiling", "most_false_positives", worst(false_positives), 2, False, "worst run"
+        ),
         PointBar("any_flag_recall_floor", "median_recall", recall, 0.65, True),
         PointBar("per_category_any_flag_floor", "weakest_category", weakest_category, 0.5, True),
         PointBar("strict_recall_floor", "median_strict_recall", strict, 0.2, True),
