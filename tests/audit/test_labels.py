@@ -74,6 +74,7 @@ def test_a_cell_may_hold_the_whole_reply():
     ("human", "judge", "flag"),
     [
         ([" Not Ok", "ok", "OK"], ["not_ok", "Ok", "ok"], "not-ok"),
+        (["raté", "ok", "ｏｋ"], ["rate\u0301", "ok", "ok"], "RATÉ"),
         ([1, 0, 0], [1.0, 0.0, 0.0], 1),
         (["Yes", "No", "no"], [True, False, "FALSE"], True),
     ],
@@ -94,6 +95,11 @@ def test_known_answers_that_are_all_alike_still_give_a_false_alarm_rate():
     result = audit(["good"] * 4, ["good", "good", "good", "bad"], flag="bad")
     assert (values(result)["false_alarm"], values(result)["recall"]) == (0.25, None)
     assert values(audit(["good"] * 4, ["good"] * 4))["accuracy"] == 1
+
+
+def test_a_mistyped_known_answer_is_pointed_out():
+    result = audit(["good", "bad", "bda"], ["good", "bad", "bad"], flag="bad")
+    assert "never gives: 'bda'." in result.notes[0]
 
 
 def test_a_label_that_where_leaves_out_is_still_a_label():

@@ -179,7 +179,7 @@ class _FailuresAgree(Rate):
         return (1, 0) if original == swapped else (0, None in (original, swapped))
 
 
-def _pair_metrics(settings: Settings) -> list[Metric]:
+def _pair_metrics(settings: Settings) -> Sequence[Metric]:
     def right(case: Case, won: Any) -> bool:
         return bool(won == case.expected)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ def comparable(text: str) -> float | str:
     if text[-1:].isdigit() and len(text) < 16:  # longer ones are ids, which a float would round
         with suppress(ValueError):
             return read_number(text)
-    return text.casefold()
+    return normalize("NFKC", text).casefold()
 
 
 def meeting(table: Table, conditions: Sequence[Condition]) -> NDArray[np.bool_]:

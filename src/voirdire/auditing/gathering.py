@@ -106,7 +106,8 @@ def _ids(columns: list[Column]) -> Numbers:
 
 
 def _numbered(columns: list[Column], keys: Callable[[list[str]], Iterable[Hashable]]) -> Numbers:
-    number: Callable[[Hashable], int] = defaultdict(count().__next__).__getitem__
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    number = numbers.__getitem__
     return np.concatenate(
         [np.fromiter(map(number, keys(c.texts)), np.int64)[c.codes] for c in columns]
     )

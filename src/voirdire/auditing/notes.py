@@ -31,12 +31,26 @@ def notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Iterator
         fix = _FIXES["score" if settings.has_threshold else settings.kind]
         yield f"Some cells hold no verdict, and count as failures: {examples}. {fix}"
     yield from _row_notes(cells, evidence, findings)
+    if settings.kind == "label" and not (settings.labels or settings.has_threshold):
+        yield from _slips(findings.confusion)
     if settings.kind == "label" and not settings.flag:
         yield "For recall and false alarms, name the labels that mean trouble with --flag."
     if evidence.scale and not settings.scale:
         yield _scale_note(evidence, evidence.scale)
     if settings.kind == "pair":
         yield from _pair_notes(settings, findings)
+
+
+def _slips(confusion: dict[str, dict[str, int]]) -> Iterator[str]:
+    """A mistyped known answer becomes a label of its own, which no judge would give."""
+    unsaid = [
+        f"{clip(label, _EXAMPLE_CHARACTERS)!r}"
+        for label, row in confusion.items()
+        if any(row.values()) and not any(other[label] for other in confusion.values())
+    ]
+    if 0 < len(unsaid) < len(confusion):
+        names = ", ".join(unsaid[:_EXAMPLES])
+        yield f"Known answers that the judge never gives: {names}. If one is a slip, --map it."
 
 
 def _row_notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Iterator[str]:

@@ -23,6 +23,7 @@ from voirdire.auditing.table import Source, source_file
 from voirdire.errors import InputError
 from voirdire.files.config import Strict, validate
 from voirdire.files.storage import file_digest
+from voirdire.result import Result
 from voirdire.version import __version__
 
 FORMAT_VERSION = 1
@@ -44,7 +45,7 @@ class Origin(Strict):
         )
 
 
-class Audit(AuditFindings):
+class Audit(AuditFindings, Result):
     """What a judge's recorded verdicts show. Nothing ties them to a model or a prompt."""
 
     receipt_kind: Literal["audit"] = "audit"
@@ -152,4 +153,5 @@ def _restored(stored: dict[str, Any]) -> Evidence:
             raise ValueError("each row must have either a verdict or a failure")
         high = low if own["high"] is None else table(own["high"])
         marks[dimension] = Marks(low, high, verdicts, causes.astype(np.int8))
-    return Evidence(**stored | numbers | {"marks": marks})
+    fields: dict[str, Any] = {**stored, **numbers, "marks": marks}
+    return Evidence(**fields)

@@ -1,9 +1,12 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from voirdire.cli import common
+
+Option = Callable[[Callable[..., None]], Callable[..., None]]
 
 _FILE = click.Path(path_type=Path)
 
@@ -13,7 +16,9 @@ def _listed(_context: click.Context, _option: click.Parameter, given: tuple[str,
     return [name.strip() for name in given[0].split(",")] if len(given) == 1 else list(given)
 
 
-def _mapping(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> Any:
+def _mapping(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in given:
         name, _, meaning = (part.strip() for part in pair.rpartition("="))
@@ -28,19 +33,19 @@ def _once(_context: click.Context, _option: click.Parameter, given: tuple[str, .
     return given[0]
 
 
-def _column(name: str, text: str, **settings: Any) -> Any:
+def _column(name: str, text: str, **settings: Any) -> Option:
     return click.option(name, metavar="COLUMN", help=text, **settings)
 
 
-def _names(name: str, text: str) -> Any:
+def _names(name: str, text: str) -> Option:
     return click.option(name, metavar="A,B", multiple=True, callback=_listed, help=text)
 
 
-def _renames(name: str, text: str) -> Any:
+def _renames(name: str, text: str) -> Option:
     return click.option(name, metavar="FROM=TO", multiple=True, callback=_mapping, help=text)
 
 
-def _switch(name: str, text: str) -> Any:
+def _switch(name: str, text: str) -> Option:
     return click.option(name, is_flag=True, help=text)
 
 

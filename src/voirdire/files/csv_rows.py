@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from voirdire.files.cells import read_number
 from voirdire.files.rows import (
@@ -75,6 +75,23 @@ def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
     records = _records(chain(head[layout.lines_above :], lines), layout)
     next(records)
     yield from rows_under(layout, records, wanted)
+
+
+class Header(NamedTuple):
+    """What it takes to find a column's cells in the file's text."""
+
+    separator: str
+    spaced: bool
+    line: int
+    """Counted from 0."""
+    names: list[str]
+
+
+def find_header(file: TextIO, wanted: Collection[str]) -> Header:
+    """The header that `read_separated` goes by."""
+    if not (layout := _find_layout(_head(bounded_lines(file)), wanted)):
+        raise TableError("there is no header")
+    return Header(layout.separator, layout.spaced, layout.lines_above, _names(layout, wanted))
 
 
 def grid_layout(top: list[Record], wanted: Collection[str]) -> _Layout:

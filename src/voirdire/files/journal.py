@@ -49,11 +49,15 @@ class Journal:
         self._file.close()
 
 
+def lock_path(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.lock")
+
+
 @asynccontextmanager
 async def exclusive(path: Path, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
     """Hold `path` against other commands and tasks, waiting for one that holds it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+    lock = FileLock(lock_path(path), blocking=False)
     if not _acquire(lock):
         on_wait()
         while not _acquire(lock):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
@@ -13,12 +14,13 @@ from voirdire.errors import suggest
 from voirdire.judges.cases import Case
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
+from voirdire.judges.replies import CLAUSE_BREAK
 from voirdire.stats.estimate import Estimate, Tails
 
 NO_VERDICT = "(failure)"
 MOST_LABELS = 100
 _SEPARATORS = re.compile(r"[\s_-]+")
-_LEAD = re.compile(r"[,;:]| [-–—] ")
+_DENIAL = re.compile(r"\W*(?:(?:no|not|none|false|0|n/a)\b|$)", re.I)
 
 
 def _as_name(value: object) -> object:
@@ -32,7 +34,11 @@ Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
 
 
 def fold_label(name: str) -> str:
-    return _SEPARATORS.sub(" ", name.strip().casefold()).removesuffix(".0")
+    return (
+        _SEPARATORS.sub(" ", normalize("NFKC", name).strip().casefold())
+        .removesuffix(".0")
+        .removesuffix(".")
+    )
 
 
 class Labels:
@@ -60,8 +66,11 @@ class Labels:
     def from_text(self, text: str) -> JsonValue:
         if label := self._known.get(fold_label(text)):
             return label
-        # "Yes, because…" states a verdict, unless it goes on to name another.
-        if not (label := self._known.get(fold_label(_LEAD.split(text, maxsplit=1)[0]))):
+        # "Yes, because…" states a verdict, unless it goes on to deny it or to name another.
+        lead, *rest = CLAUSE_BREAK.split(text, maxsplit=1)
+        if not (label := self._known.get(fold_label(lead))):
+            return None
+        if _DENIAL.match(rest[0]) and fold_label(lead) != "no":
             return None
         folded = fold_label(text)
         rivals = (name for name, meaning in self._known.items() if meaning != label)
@@ -106,6 +115,8 @@ class LabelProfile(PromptedProfile):
                 raise ValueError(f"label_map: {name!r} already means {self.reading.read(name)!r}")
         if set(self.flag) == set(self.labels):
             raise ValueError("flag: at least one label must mean that nothing is wrong")
+        if not -1 < self.bars.get("kappa", 0) < 1:
+            raise ValueError(f"bars: kappa lies between -1 and 1, not at {self.bars['kappa']:g}")
         return self
 
     def read_expected(self, value: Any) -> JsonValue:
@@ -159,6 +170,13 @@ class LabelProfile(PromptedProfile):
 
     def choices(self) -> Sequence[str]:
         return self.labels
+
+    def warnings(self) -> list[str]:
+        if self.bars.keys() == {"recall"}:
+            return ["No bar limits false alarms, so a judge that flags everything would pass."]
+        if self.bars.keys() == {"false_alarm"}:
+            return ["No bar asks for recall, so a judge that flags nothing would pass."]
+        return []
 
     def flags(self, verdict: Any) -> bool:
         return verdict in self.flag
