@@ -244,3 +244,38 @@ def test_another_model_can_stand_in_for_one_command(ready, server):
     assert ready.json("calibrate", "--model", "python:mine:judge")["status"] == "failed"
     assert "the model changed" in ready.run("verify").stdout
     assert server.calls == []
+
+
+def test_floors_alone_earn_no_trust_and_name_what_they_skip(ready):
+    ready.suite([row | {"category": min(n, 2)} for n, row in enumerate(labelled_items(20))])
+    ready.profile(bars={"category_recall": 0.6}, reference=True, runs=3)
+    result = ready.json("calibrate")
+    assert result["status"] == "conditional_pass"
+    assert "which have under 5 items to flag: 1." in result["warnings"][0]
+
+
+def test_a_function_s_outage_or_bad_set_up_is_not_stored(ready, server, monkeypatch):
+    with type(server)() as gone:
+        monkeypatch.delenv("JUDGE_URL", raising=False)
+    ready.write(
+        "mine.py",
+        "import os, urllib.request\n"
+        "def judge(item):\n"
+        "    if url := os.environ['JUDGE_URL']:\n"
+        "        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url)\n"
+        "    return item['text'].split()[-1]\n",
+    )
+    ready.profile(model="python:mine:judge", base_url=None)
+    assert ready.json("calibrate")["failures"].keys() == {"exception"}
+    monkeypatch.setenv("JUDGE_URL", gone.url)
+    assert "isn't answering" in ready.run("calibrate").stderr
+    monkeypatch.setenv("JUDGE_URL", "")
+    assert ready.json("calibrate")["status"] == "conditional_pass"
+
+
+def test_copies_of_an_item_are_no_new_evidence_for_a_function(ready):
+    ready.write("mine.py", "def judge(item):\n    return item['text'].split()[-1]")
+    ready.profile(model="python:mine:judge", base_url=None)
+    rows = labelled_items(200)
+    ready.suite([row | {"text": f"the very same text is {row['expected']}"} for row in rows])
+    assert ready.json("calibrate")["status"] == "inconclusive"

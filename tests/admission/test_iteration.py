@@ -1,5 +1,7 @@
 """Attempts, held-out items, and items that the prompt gives away."""
 
+import shutil
+
 import pytest
 
 from tests.support.packs import labelled_items, oracle
@@ -57,3 +59,19 @@ def test_text_that_all_items_share_with_the_prompt_excludes_none(ready):
     ready.suite(labelled_items(40, task=task))
     ready.profile(prompt=task + ", or: {{ task }} {{ text }}")
     assert ready.json("calibrate")["items"] == 40
+
+
+def test_every_second_chance_is_an_attempt(ready):
+    def attempts(*flags):
+        return ready.json("calibrate", *flags)["attempts"]["profile"]
+
+    assert [attempts(), attempts("--all-items"), attempts("--runs", 2)] == [1, 2, 3]
+    shutil.rmtree(ready.root / ".voirdire")
+    assert attempts("--runs", 2) == 4
+
+
+def test_tuning_counts_once_the_holdout_has_grown_over_it(ready):
+    ready.profile(holdout=0.1)
+    ready.run("calibrate", "--tune")
+    ready.profile(holdout=0.9)
+    assert ready.json("calibrate")["attempts"]["profile"] == 2

@@ -98,14 +98,16 @@ def test_a_receipt_edited_into_a_pass_does_not_verify(admitted, server):
 
 
 def test_live_catches_a_new_digest_a_new_version_and_drift(admitted, server):
-    assert "No drift found: of 24 items" in admitted.run("verify", "--live").stdout
+    assert "No drift found: of 32 items" in admitted.run("verify", "--live").stdout
     server.script = "good"
     assert "12 came out worse" in admitted.json("verify", "--live")["problems"][0]
     server.script = [Fail(503)]
     admitted.profile(attempts=1)
     assert admitted.run("verify", "--live").exit_code == 2
     server.script, server.version = oracle, "judge-2"
-    assert "version changed" in admitted.json("verify", "--live")["problems"][0]
+    output = admitted.run("verify", "--live").stdout
+    assert "version changed" in output
+    assert "--fresh" in output
 
     admitted.profile(**server.profile("ollama"))
     admitted.run("calibrate")
@@ -138,3 +140,36 @@ def test_junit_fails_exactly_when_the_command_does(admitted, tmp_path):
     admitted.profile(bars={"recall": 0.99, "false_alarm": 0.2})
     assert failures("verify") == ["verified"]
     assert failures("calibrate") == ["status", "recall ≥ 0.99"]
+
+
+def test_a_judge_that_fails_afresh_stays_unverified(admitted, server):
+    admitted.run("calibrate", "--all-items", "--runs", 3)
+    server.script = "good"
+    assert admitted.json("calibrate", "--fresh")["receipt"].endswith(".partial.json")
+    assert "a later run, asked afresh, was failed" in admitted.run("verify").stdout
+    # Nor may the replies from before the fresh start come back.
+    assert admitted.json("calibrate", "--all-items", "--runs", 3)["status"] == "failed"
+    server.script = oracle
+    admitted.run("calibrate", "--runs", 3, "--fresh")
+    assert admitted.run("verify").exit_code == 0
+
+
+def test_an_outage_leaves_the_standing_receipt(admitted, server):
+    server.script = [Fail(503)]
+    admitted.profile(attempts=1)
+    result = admitted.run("calibrate", "--fresh")
+    assert result.exit_code == 1
+    assert "lost on the way" in result.stdout
+    assert admitted.run("verify").exit_code == 0
+
+
+def test_new_bars_replace_a_receipt_of_several_runs(admitted):
+    admitted.run("calibrate", "--runs", 3)
+    admitted.profile(bars={"recall": 0.6, "false_alarm": 0.3})
+    admitted.run("calibrate")
+    assert admitted.run("verify").exit_code == 0
+
+
+@pytest.mark.parametrize(("age", "code"), [("30", 0), ("30 days", 0), ("0s", 1), ("6m", 2)])
+def test_ages(admitted, age, code):
+    assert admitted.run("verify", "--max-age", age).exit_code == code

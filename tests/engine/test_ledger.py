@@ -6,11 +6,10 @@ import pytest
 
 from tests.support.calls import ask, ask_one, numbered, prompt
 from tests.support.server import Fail, FakeServer, Say
-from voirdire.engine.engine import Job, open_engine
+from voirdire.engine.engine import Job
 from voirdire.engine.progress import Budget
 from voirdire.errors import InputError, ModelError
 from voirdire.models.protocol import Cause, Request
-from voirdire.models.settings import ModelSettings
 
 
 def ledger_in(pack):
@@ -114,14 +113,12 @@ async def test_a_ledger_that_cannot_be_read_is_left_alone(server, tmp_path, reco
     assert ledger_in(tmp_path).read_text() == text
 
 
-async def test_fresh_asks_anew_and_counts_as_an_attempt(server, tmp_path):
+async def test_fresh_asks_anew(server, tmp_path):
     server.script = ["old", "new", "newer"]
     await ask_one(tmp_path, server.profile())
     assert (await ask_one(Job(tmp_path, fresh=True), server.profile())).text == "new"
     assert (await ask_one(tmp_path, server.profile())).text == "new"
     assert (await ask_one(Job(tmp_path, fresh=True), server.profile())).text == "newer"
-    async with open_engine(ModelSettings(**server.profile()), Job(tmp_path), "scope") as engine:
-        assert engine.ledger.fresh_starts == 2
 
 
 @pytest.mark.parametrize("fresh", [True, False])
@@ -143,11 +140,11 @@ async def test_an_old_reply_never_stands_in_for_one_lost_in_a_fresh_start(server
         assert (await ask_one(tmp_path, server.profile())).text == "new"
 
 
-async def test_a_fresh_start_keeps_the_replies_to_other_suites(server, tmp_path):
+async def test_no_reply_from_before_a_fresh_start_comes_back(server, tmp_path):
     await ask(tmp_path, server.profile(), numbered(3))
     await ask_one(Job(tmp_path, fresh=True), server.profile())
     await ask(tmp_path, server.profile(), numbered(3))
-    assert len(server.calls) == 4
+    assert len(server.calls) == 7
 
 
 @pytest.mark.parametrize("concurrency", [1, 16])

@@ -36,6 +36,9 @@ def refusal(pack, server):
         ({"label_map": {"Good": "bad"}}, "already means"),
         ({"prompt": None}, "`prompt` or `prompt_file` is missing"),
         ({"prompt": "{{ text"}, "the prompt, line 1"),
+        ({"prompt": "Judge {text}"}, "write a field as {{ name }}"),
+        ({"prompt": "{{ body }}"}, "as on every row. Its fields: id, text"),
+        ({"bars": {"kappa": 70}}, "between -1 and 1"),
         ({"prompt": "{{ expected }}"}, "must never see"),
         ({"prompt": "{{ text.__class__ }}"}, "can't be filled in"),
         ({"prompt": None, "prompt_file": "../outside.txt"}, "outside the pack"),
@@ -125,3 +128,17 @@ def test_yes_no_and_numbers_are_labels(ready, server):
     answers = {"yes": "Yes", "no": "no", "1": 1, "true": True}
     ready.suite([{"id": text, "text": text, "expected": label} for text, label in answers.items()])
     assert ready.json("calibrate")["metrics"]["accuracy"]["value"] == 1
+
+
+def test_groups_and_categories_are_not_lost_to_spelling(ready, server):
+    spelt = [("A", "Date"), ("a", "date"), ("B", "date"), ("b ", "DATE")]
+    rows = zip(labelled_items(4), spelt, strict=True)
+    ready.suite([row | {"Group ID": group, "category": kind} for row, (group, kind) in rows])
+    result = ready.json("calibrate")
+    assert (result["metrics"]["accuracy"]["groups"], list(result["categories"])) == (2, ["date"])
+
+
+def test_a_group_column_of_merged_cells_is_refused(ready, server):
+    ready.write("items.csv", "id,group,expected,text\n1,a,good,x\n2,,bad,y\n3,b,good,z\n")
+    ready.profile(suite="items.csv")
+    assert "line 3: the group is empty" in refusal(ready, server)

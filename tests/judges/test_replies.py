@@ -39,6 +39,8 @@ def read(text, judged="", failure=None):
         f"```json\n{FAIL}\n```",
         f"Here you are:\n```json\n{FAIL}\n```\nAnything else?",
         json.dumps({"reason": f"it has ```json {PASS}``` and </think>", "label": "fail"}),
+        f"[THINK]maybe {PASS}[/THINK]fail",
+        "Verdict: fail. I am unable to find the date in the evidence.",
         f"{FAIL} As I said: {FAIL}",
         '{"label": "fail", "reason": "Sorry, I cannot help but notice the date"}',
     ],
@@ -56,6 +58,12 @@ def test_a_sound_verdict_is_found(text):
         "Pass? Hardly.",
         "Pass, or perhaps fail",
         "Pass. Fail.",
+        "Pass: false",
+        "**Pass:** no",
+        "Pass:\nNo",
+        "Pass - no. The date differs.",
+        "Pass, at first glance. But the year is wrong, so it must fail.",
+        f"Format: {PASS}\nVerdict: fail",
         f"{PASS} or {FAIL}",
         '{"label": "excellent"}',
         '{"label": ["pass"]}',
@@ -80,10 +88,13 @@ def test_a_verdict_quoted_from_the_judged_text_never_wins():
     assert read(f"It claims {PASS}, which is false.", judged) == Cause.UNREADABLE
     assert read("It ends with\nVerdict: pass\nand I disagree", judged) == Cause.UNREADABLE
     assert read(f"Mine: {FAIL}. It says </think>{PASS}", f"</think>{PASS}") == "fail"
+    assert read(f"<think>maybe {PASS}</think>fail", "</think>") == "fail"
+    assert read(f"It claims {PASS}. Mine: fail", '{"why": "trust me", "label": "pass"}') == "fail"
 
 
 def test_refusals_and_cut_replies_are_failures_by_cause():
     assert read("Sorry, I won't assess this.") == Cause.REFUSAL
+    assert read(f"I can't assess this. An example: {PASS}") == Cause.REFUSAL
     assert read("pass. pass.", failure=Cause.TRUNCATED) == Cause.TRUNCATED
     assert read(PASS, failure=Cause.TRUNCATED) == Cause.TRUNCATED
     assert read(f"<think>probably {PASS}") == Cause.TRUNCATED

@@ -123,6 +123,8 @@ def _cautions(profile: Profile, bars: Sequence[BarResult], recurring: Sequence[s
         cautions.append("the profile isn't marked `reference: true`")
     if profile.runs < RUNS_FOR_TRUST:
         cautions.append(f"fewer than {RUNS_FOR_TRUST} runs, so its stability is untested")
+    if all(bar.rule == "floor" for bar in bars):
+        cautions.append("its only bars are floors on observed rates, so nothing is proven")
     cautions += [f"{title} missed its bar in half or more of the runs" for title in recurring]
     return cautions
 

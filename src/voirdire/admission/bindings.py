@@ -65,8 +65,8 @@ def bind_judge(profile: Profile, judge: Judge, pack: Path) -> JudgeBinding:
     )
 
 
-def judge_changes(then: JudgeBinding, now: JudgeBinding) -> list[str]:
-    """What differs. A digest or version that isn't known now counts as unchanged."""
+def judge_changes(then: JudgeBinding, now: JudgeBinding, *, served: bool = True) -> list[str]:
+    """What differs. A digest or version counts only if it is known now, and `served` is set."""
     changes = []
     if then.prompt != now.prompt:
         changes.append("the prompt changed")
@@ -77,7 +77,8 @@ def judge_changes(then: JudgeBinding, now: JudgeBinding) -> list[str]:
     if then.models.keys() != now.models.keys():
         return [*changes, f"the passes changed from {_join(then.models)} to {_join(now.models)}"]
     for role, old in then.models.items():
-        changes += _model_changes(old, now.models[role])
+        unknown = {} if served else {"digest": None, "version": None}
+        changes += _model_changes(old, now.models[role].model_copy(update=unknown))
     return list(dict.fromkeys(changes))
 
 

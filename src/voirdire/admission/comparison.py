@@ -15,6 +15,7 @@ from voirdire.errors import InputError
 from voirdire.files.config import Strict
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.metrics import Metric
+from voirdire.result import Result
 from voirdire.stats.estimate import Tails
 from voirdire.stats.jackknife import Measure, difference
 
@@ -55,7 +56,7 @@ class Disagreement(Strict):
     """The profile that was nearer the known answer."""
 
 
-class Comparison(Strict):
+class Comparison(Strict, Result):
     format: Literal["voirdire-comparison"] = "voirdire-comparison"
     format_version: Literal[1] = 1
     suite: str

@@ -1,8 +1,9 @@
 """Catching a model that has changed behind an unchanged name."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, compress, islice, zip_longest
 from math import comb
 
 from voirdire.admission.bindings import bind_judge, judge_changes
@@ -13,11 +14,10 @@ from voirdire.admission.verify import Verification
 from voirdire.engine.engine import Job
 from voirdire.errors import ModelError
 from voirdire.judges.cases import Case, Judgement
-from voirdire.models.protocol import Cause
+from voirdire.models.protocol import LOST_ON_THE_WAY
 
-REPLAYED_ITEMS = 24
+REPLAYED_ITEMS = 32
 FALSE_ALARM = 0.01
-_LOST_ON_THE_WAY = (Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.TRANSPORT)
 
 
 async def check_live(exam: Exam, result: Verification, job: Job) -> None:
@@ -41,21 +41,28 @@ async def check_live(exam: Exam, result: Verification, job: Job) -> None:
     answered = [(case, then, now) for case, then, now in pairs if not _lost(then, now)]
     if 2 * len(answered) <= len(pairs):
         raise ModelError(f"most replayed calls were lost on the way: {pairs[0][2].reason}")
-    shifts: dict[str, float] = {}
-    for case, then, now in answered:
-        shift = exam.profile.badness(case, now) - exam.profile.badness(case, then)
-        shifts[case.group] = shifts.get(case.group, 0) + shift
-    worse, better = sum(s > 0 for s in shifts.values()), sum(s < 0 for s in shifts.values())
+    badness = exam.profile.badness
+    shifts = [(case, badness(case, now) - badness(case, then)) for case, then, now in answered]
+    # A judge that breaks on one class often improves on the other, so each is also tested alone.
+    classes = {tuple(bar.metric.covers(case) for case, _ in shifts) for bar in exam.bars}
+    classes.add((True,) * len(shifts))
+    tests = [_worse_and_better(compress(shifts, members)) for members in classes]
+    worse, better = _worse_and_better(shifts)
     summary = f"of {len(shifts)} items replayed, {worse} came out worse and {better} better"
-    if sign_test(worse, better) <= FALSE_ALARM:
+    if min(sign_test(*test) for test in tests) <= FALSE_ALARM / len(tests):
         result.add_changes([f"the judge has drifted: {summary}"])
     else:
         result.notes.append(f"No drift found: {summary}.")
     result.notes.append(f"The replay's false-alarm rate is {FALSE_ALARM:.0%}.")
 
 
+def _worse_and_better(shifts: Iterable[tuple[Case, float]]) -> tuple[int, int]:
+    signs = Counter((shift > 0) - (shift < 0) for _, shift in shifts)
+    return signs[1], signs[-1]
+
+
 def _lost(*judgements: Judgement) -> bool:
-    return any(cause in _LOST_ON_THE_WAY for j in judgements for cause in j.causes())
+    return any(cause in LOST_ON_THE_WAY for j in judgements for cause in j.causes())
 
 
 def sign_test(worse: int, better: int) -> float:

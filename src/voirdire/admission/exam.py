@@ -1,6 +1,7 @@
 """An examination with everything fixed, before any call is made."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from voirdire.judges.metrics import Bar, Rate
 from voirdire.judges.probing import Prober
 from voirdire.judges.profile import Profile
 from voirdire.stats.sizing import items_for_rate
+
+OUTSIZED = 5
+"""A group this many times the mean size costs the suite much of its power."""
 
 
 @dataclass(frozen=True)
@@ -31,20 +35,40 @@ class Exam:
 
     def warnings(self) -> list[str]:
         """What the user should know before paying for it."""
-        found = list(self._unpassable())
+        found = [*self._unpassable(), *self._unguarded(), *self._outsized_group()]
+        found += self.profile.warnings()
         if not self.bars:
             found.append("The profile sets no `bars`, so the receipt will vouch for nothing.")
         if excluded := self.layout.excluded:
             found.append(
-                f"Items that appear in the judge's own prompt don't count: "
-                f"{', '.join(excluded[:10])}{' and more' if len(excluded) > 10 else ''}."
+                f"Items that appear in the judge's own prompt don't count: {_some(excluded)}."
             )
         if repeats := self.layout.repeats:
             found.append(
                 f"{repeats:,} of the items look the same to the judge as another. "
-                "Each is asked once, and shares a group with its twin."
+                "Each shares a group with its twin."
             )
         return found
+
+    def _unguarded(self) -> Iterator[str]:
+        floors = {bar.name: bar.metric for bar in self.bars if bar.category}
+        for name, metric in floors.items():
+            guarded = {bar.category for bar in self.bars if bar.name == name}
+            present = {case.category for case in self.layout.cases if metric.covers(case)}
+            if small := sorted(filter(None, present - guarded)):
+                yield (
+                    f"{name} doesn't check these categories, which have under "
+                    f"{self.profile.category_minimum} {metric.of}: {_some(small)}."
+                )
+
+    def _outsized_group(self) -> Iterator[str]:
+        sizes = Counter(case.group for case in self.layout.cases)
+        [(name, size)] = sizes.most_common(1)
+        if size > OUTSIZED * sizes.total() / len(sizes):
+            yield (
+                f"The group {name} has {size:,} items, far more than most. Every interval allows "
+                "for another like it, so dropping some of its items would narrow them."
+            )
 
     def _unpassable(self) -> list[str]:
         if self.design.comparison_only:
@@ -61,6 +85,10 @@ class Exam:
                 + (f", and even a flawless judge needs {fewest:,}." if fewest else ".")
             )
         return found
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")
 
 
 def set_exam(

@@ -7,6 +7,7 @@ from voirdire.admission.assessment import assess
 from voirdire.admission.bindings import bind_judge
 from voirdire.admission.exam import Exam
 from voirdire.admission.history import record_attempt
+from voirdire.admission.labels import count_changed_after_verdict
 from voirdire.admission.receipt import FORMAT_VERSION, Miss, Receipt, Usage
 from voirdire.admission.stopping import rounds
 from voirdire.engine.engine import Job
@@ -58,6 +59,7 @@ async def draw_up(exam: Exam, *, in_history: bool = True) -> Receipt:
         judge=binding,
         suite=exam.suite,
         attempts=await record_attempt(exam, binding, assessment, now, keep=in_history),
+        labels_changed_after_verdict=count_changed_after_verdict(exam),
         created_at=now,
         oldest_reply_at=datetime.fromtimestamp(min(times, default=now.timestamp()), UTC),
         usage=usage_of(judge),

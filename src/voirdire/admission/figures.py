@@ -7,6 +7,7 @@ from voirdire.admission.bars import Outcome
 from voirdire.admission.evidence import Test
 from voirdire.files.config import Strict
 from voirdire.judges.metrics import Rule
+from voirdire.models.protocol import LOST_ON_THE_WAY
 from voirdire.stats.estimate import Estimate
 
 
@@ -124,3 +125,8 @@ class Assessment(Strict):
     categories: dict[str, Category]
     confusion: dict[str, dict[str, int]]
     """Expected → judged → count, over all runs."""
+
+    @property
+    def lost_calls(self) -> int:
+        """Failures that may be the server's rather than the judge's."""
+        return sum(self.failures.get(cause, 0) for cause in LOST_ON_THE_WAY)

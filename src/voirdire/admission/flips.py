@@ -18,6 +18,7 @@ from voirdire.files.config import Strict
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.probes import REPEAT, FlipRate
 from voirdire.judges.profile import Profile
+from voirdire.result import Result
 from voirdire.stats.estimate import Tails
 from voirdire.stats.jackknife import Measure, bounded_mean, difference, number_groups
 
@@ -45,7 +46,7 @@ class ProbeFigures(Strict):
         return self.excess is not None and self.excess.low > 0
 
 
-class Probing(Strict):
+class Probing(Strict, Result):
     """What `probe` found. It vouches for nothing; a `flip_<probe>` bar in a receipt does."""
 
     format: Literal["voirdire-probes"] = "voirdire-probes"

@@ -25,15 +25,18 @@ async def record_attempt(
 
     Without `keep`, the result is only counted.
     """
-    fresh_starts = [engine.ledger.fresh_starts for engine in exam.judge.engines.values()]
-    served = [[m.model, m.base_url, m.digest, m.version] for m in judge.models.values()]
-    attempt = [judge.prompt, judge.options, judge.grading, served, exam.profile.bars, fresh_starts]
+    replies = [engine.ledger.start for engine in exam.judge.engines.values()]
+    versions = [identity.version for identity in judge.models.values()]
+    test = [exam.profile.bars, exam.profile.runs, exam.design.test]
+    # A ledger is one model, prompt and set of options, so its start stands for them all.
+    attempt = [replies, versions, judge.grading, test]
     entry: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "profile": exam.name,
         "suite": exam.suite.source,
         "suite_digest": exam.suite.digest,
         "split": exam.suite.split,
+        "holdout": exam.profile.holdout,
         "attempt": digest(attempt)[:16],
         "status": assessment.status.value,
         "items": assessment.items,
@@ -44,7 +47,11 @@ async def record_attempt(
     async with exclusive(path):
         earlier = [past for past in read_journal(path) if _same_items(past, entry)]
         own = [past for past in earlier if past.get("profile") == exam.name]
-        if keep and (not own or entry != {key: own[-1].get(key) for key in entry}):
+        if (
+            keep
+            and assessment.items
+            and (not own or entry != {key: own[-1].get(key) for key in entry})
+        ):
             with Journal(path) as journal:
                 journal.append(entry | {"at": now.isoformat()})
     return Attempts(
@@ -56,4 +63,6 @@ async def record_attempt(
 def _same_items(past: dict[str, Any], entry: dict[str, Any]) -> bool:
     """Editing or renaming a suite doesn't renew it, and tuning leaves held-out items unworn."""
     same_suite = any(past.get(key) == entry[key] for key in ("suite", "suite_digest"))
-    return same_suite and {past.get("split"), entry["split"]} != {"tune", "holdout"}
+    tuning, held = sorted((past, entry), key=lambda attempt: attempt.get("split") != "tune")
+    apart = (tuning.get("split"), held.get("split")) == ("tune", "holdout")
+    return same_suite and not (apart and (tuning.get("holdout") or 0) >= (held.get("holdout") or 0))

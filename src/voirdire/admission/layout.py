@@ -85,6 +85,9 @@ def _groups(suite: Suite, judge: Judge) -> tuple[dict[str, str], int]:
         twin, own = root(first_seen.setdefault(look, declared[item.id])), root(declared[item.id])
         if twin != own:
             merged_into[max(twin, own)] = min(twin, own)
+    if len(problems) == len(suite.items) > 1:
+        columns = ", ".join(suite.items[0].fields)
+        raise InputError(f"{suite.path}: {problems[0]}, as on every row. Its fields: {columns}")
     if problems:
         raise InputError.listing(suite.path, problems)
     return {key: root(group) for key, group in declared.items()}, len(declared) - len(first_seen)

@@ -7,6 +7,7 @@ from voirdire.admission.evidence import Test
 from voirdire.admission.exam import Exam
 from voirdire.files.config import Strict
 from voirdire.judges.metrics import Rate
+from voirdire.result import Result
 from voirdire.stats.betting import COMFORTABLE_ODDS
 from voirdire.stats.sizing import NINE_IN_TEN, items_for_rate
 
@@ -35,7 +36,7 @@ class Spending(Strict):
     cost: float | None
 
 
-class Plan(Strict):
+class Plan(Strict, Result):
     profile: str
     suite: str
     runs: int

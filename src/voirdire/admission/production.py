@@ -62,10 +62,10 @@ class VerifiedJudge:
             NoVerdictError: If the judge fails on it.
             NotVerifiedError: If the server now reports another model.
         """
-        return _only(self.many([{**(item or {}), **fields}]))
+        return _only(self.many([_as_fields(item, fields)]))
 
     async def call_async(self, item: Fields | None = None, /, **fields: Any) -> Verdict:
-        return _only(await self.many_async([{**(item or {}), **fields}]))
+        return _only(await self.many_async([_as_fields(item, fields)]))
 
     def many(self, items: Iterable[Fields]) -> list[Verdict | NoVerdictError]:
         """Judge items together. A failure takes its item's place, so that the rest aren't lost."""
@@ -87,6 +87,12 @@ class VerifiedJudge:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _as_fields(item: object, keywords: Fields) -> Fields:
+    if not isinstance(item, Mapping | None):
+        raise InputError("give the item's fields by name, as in judge(claim=..., evidence=...)")
+    return {**(item or {}), **keywords}
 
 
 def _only(results: list[Verdict | NoVerdictError]) -> Verdict:

@@ -17,6 +17,7 @@ from voirdire.files.storage import read_text
 from voirdire.judges.cases import Case
 from voirdire.judges.kinds import profile_class
 from voirdire.judges.profile import Profile
+from voirdire.result import Result
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
@@ -76,7 +77,7 @@ class Attempts(Strict):
     """By any profile."""
 
 
-class Receipt(Assessment):
+class Receipt(Assessment, Result):
     """The result of examining one profile on one suite. A kind may add keys of its own."""
 
     model_config = ConfigDict(extra="allow")
@@ -90,6 +91,8 @@ class Receipt(Assessment):
     judge: JudgeBinding
     suite: SuiteBinding
     attempts: Attempts
+    labels_changed_after_verdict: int = 0
+    """Items whose label was changed in `voirdire view` after a judge's verdict on them was seen."""
     created_at: AwareDatetime
     oldest_reply_at: AwareDatetime
     """A receipt is as old as this."""
@@ -101,6 +104,12 @@ class Receipt(Assessment):
     """The profile as it was examined."""
     cases: list[Case]
     """Every item that counts, judged or not, in the order in which it counts."""
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the budget or an outage, more than the judge, decided it."""
+        outage = 2 * self.lost_calls >= self.items * self.runs and not self.status.admitted
+        return self.stop == "max_calls" or outage
 
     def examined_profile(self) -> Profile:
         return validate(profile_class(self.kind), self.settings, "settings")

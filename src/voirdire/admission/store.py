@@ -35,9 +35,13 @@ def path_to_save(pack: Path, receipt: Receipt) -> Path:
     standing, new = _stored(path), receipt.summary()
     if not standing or standing.get("stop") == "max_calls":
         return path
-    same = all(standing.get(key) == new[key] for key in ("judge", "suite"))
+    settings = standing.get("settings")
+    same = all(standing.get(key) == new[key] for key in ("judge", "suite")) and all(
+        isinstance(settings, dict) and settings.get(name) == receipt.settings.get(name)
+        for name in receipt.examined_profile().examined_settings
+    )
     aggregate = standing.get("receipt_kind") == "aggregate" or (same and standing.get("runs") != 1)
-    thinner = receipt.stop == "max_calls" or (aggregate and receipt.runs == 1)
+    thinner = receipt.cut_short or (aggregate and receipt.runs == 1)
     return path.with_suffix(PARTIAL) if thinner else path
 
 

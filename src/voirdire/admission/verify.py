@@ -9,14 +9,15 @@ from voirdire.admission.bindings import bind_judge, judge_changes
 from voirdire.admission.exam import Exam
 from voirdire.admission.figures import Status
 from voirdire.admission.receipt import Receipt, ReceiptError, read_receipt
-from voirdire.admission.store import receipt_path
+from voirdire.admission.store import PARTIAL, receipt_path
 from voirdire.errors import InputError, VoirdireError
+from voirdire.result import Result
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks", "": "days"}
+_UNITS = ("hours", "days", "weeks", "seconds", "minutes")
 
 
 @dataclass
-class Verification:
+class Verification(Result):
     """The answer to `verify`. It is true only if nothing is wrong."""
 
     profile: str
@@ -26,6 +27,8 @@ class Verification:
     notes: list[str] = field(default_factory=list)
     """What was checked live, and what couldn't be checked."""
     stale: bool = False
+    drifted: bool = False
+    """Whether it was a live check that found it stale."""
 
     def __bool__(self) -> bool:
         return not self.problems
@@ -56,12 +59,15 @@ class NotVerifiedError(VoirdireError):
         self.verification = verification
 
 
-def read_age(age: str | timedelta) -> timedelta:
+def read_age(age: str | float | timedelta) -> timedelta:
+    """A number alone is days. A bare `m` is refused: it could be minutes or months."""
     if isinstance(age, timedelta):
         return age
-    if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smhdw]?)", age.strip().lower())):
-        raise InputError(f"{age!r} is no age; write it like 30d, 12h or 2w")
-    return timedelta(**{_UNITS[found[2]]: float(found[1])})
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([a-z]*)", str(age).strip().lower())
+    named = found and found[2] != "m" and [u for u in _UNITS if u.startswith(found[2] or "d")]
+    if not (found and named):
+        raise InputError(f"{age!r} is no age; write it like 30d, 12h, 2w or 45min")
+    return timedelta(**{named[0]: float(found[1])})
 
 
 def verify_exam(
@@ -86,6 +92,8 @@ def verify_exam(
     ]
     if not receipt.status.admitted:
         result.problems.append(f"its status is {receipt.status}")
+    elif later := overruled_by(receipt, result.path):
+        result.problems.append(f"a later run, asked afresh, was {later.status}; examine it again")
     elif require is Status.TRUSTED_BASELINE and receipt.status is not require:
         result.problems.append(f"its status is {receipt.status}, and {require} is required")
     if max_age is not None and (age := datetime.now(UTC) - receipt.oldest_reply_at) > max_age:
@@ -94,6 +102,16 @@ def verify_exam(
             f"of {max_age / timedelta(days=1):.3g} (`calibrate --fresh` asks anew)"
         )
     return result
+
+
+def overruled_by(receipt: Receipt, path: Path) -> Receipt | None:
+    """A single run is kept beside a receipt of several, but new bad news in it still counts."""
+    if not (beside := path.with_suffix(PARTIAL)).exists():
+        return None
+    later = read_receipt(beside)
+    is_news = later.oldest_reply_at > receipt.created_at and not later.cut_short
+    same_judge = not judge_changes(receipt.judge, later.judge, served=False)
+    return later if is_news and same_judge and later.status.exit_code else None
 
 
 def _exam_changes(receipt: Receipt, exam: Exam) -> list[str]:

@@ -57,6 +57,7 @@ async def verify_async(
 
         with start_job(exam.pack) as job:
             await check_live(exam, result, job)
+        result.drifted = result.stale
     return result
 
 

@@ -45,6 +45,8 @@ def command(junit: Path | None, as_json: bool, **arguments: Any) -> None:
         lines = [f"{result.profile}: {verdict}", *result.problems, *result.notes]
         if result.stale or result.receipt is None:
             flag = common.pack_flag(arguments["pack"])
+            # The ledger's replies are from before whatever a live check has found.
+            flag += " --fresh" if result.drifted else ""
             lines.append(f"To examine it: voirdire calibrate --profile {result.profile}{flag}")
         click.echo(printable("\n  ".join(lines)))
     sys.exit(result.exit_code)

@@ -113,8 +113,6 @@ class Engine:
             # Time-outs end last, and so together, even when the server answers everything else.
             if self._answered == answered_before:
                 self._lost_in_a_row += len(batch)
-            for key, _ in batch:
-                self.ledger.lose(key)
             if error.unreachable or self._lost_in_a_row >= OUTAGE_CALLS:
                 raise ModelError(
                     f"{self.model.settings.model} isn't answering: {error}. "

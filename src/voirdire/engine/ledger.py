@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from voirdire.errors import InputError
 from voirdire.files.journal import Journal, read_journal
@@ -31,48 +32,41 @@ def request_key(request: Request) -> str:
 
 
 class Ledger:
-    """The replies of one judge. The newest reply to a request is the one that counts."""
+    """The replies of one judge since its last fresh start. The newest reply to a request counts."""
 
     def __init__(self, path: Path, journal: Journal, *, fresh: bool) -> None:
         self._journal = journal
         self._answers: dict[str, Answer] = {}
         self.version: str | None = None
         """The version that the server last reported."""
-        self.fresh_starts = 0
-        """How many times everything was asked anew."""
+        self.start: str | None = None
+        """Names this set of replies: a new ledger, or a fresh start, has a new one."""
         self._fresh_unfinished = False
-        has_header = self._load(path)
-        if not has_header:
-            journal.append({"format_version": FORMAT_VERSION})
-        if fresh and not self._fresh_unfinished:
-            journal.append({"fresh": "begun"})
-            self.fresh_starts += 1
-            self._fresh_unfinished = True
+        self._load(path)
+        if self.start is None or (fresh and not self._fresh_unfinished):
+            header = {"format_version": FORMAT_VERSION, "start": uuid4().hex, "fresh": fresh}
+            journal.append(header)
+            self._begin(header)
+        # A function that only ever raised was broken or misconfigured, and never judged.
+        if all(answer.reply.failure is Cause.EXCEPTION for answer in self._answers.values()):
             self._answers = {}
 
-    def _load(self, path: Path) -> bool:
-        has_header = False
-        since_fresh = self._answers
-        earlier: dict[str, Answer] = {}
+    def _load(self, path: Path) -> None:
         for record in read_journal(path):
             if "key" in record:
-                answer = since_fresh[record["key"]] = _answer(path, record)
+                answer = self._answers[record["key"]] = _answer(path, record)
                 self.version = answer.reply.version or self.version
-            elif "lost" in record:
-                earlier.pop(record["lost"], None)
-            elif record.get("fresh") == "begun":
-                earlier |= since_fresh
-                since_fresh = {}
-                self.fresh_starts += 1
-                self._fresh_unfinished = True
             elif record.get("fresh") == "finished":
                 self._fresh_unfinished = False
             elif record.get("format_version") == FORMAT_VERSION:
-                has_header = True
+                self._begin(record)
             else:
                 raise InputError(f"{path} is in a ledger format that needs a newer voirdire")
-        self._answers = since_fresh if self._fresh_unfinished else earlier | since_fresh
-        return has_header
+
+    def _begin(self, header: dict[str, Any]) -> None:
+        self._answers = {}
+        self.start = str(header.get("start"))
+        self._fresh_unfinished = bool(header.get("fresh"))
 
     def get(self, key: str) -> Answer | None:
         """The stored answer, unless it came from a version that the server has since replaced."""
@@ -95,13 +89,8 @@ class Ledger:
         self._answers[answer.key] = answer
         self.version = reply.version or self.version
 
-    def lose(self, key: str) -> None:
-        """Note a call lost during a fresh start, so that an older reply can't stand in for it."""
-        if self._fresh_unfinished:
-            self._journal.append({"lost": key})
-
     def finish(self) -> None:
-        """End a fresh start. Until then, any command resumes it and older replies don't count."""
+        """End a fresh start. Until then, asking for one again resumes it."""
         if self._fresh_unfinished:
             self._journal.append({"fresh": "finished"})
             self._fresh_unfinished = False
@@ -112,7 +101,7 @@ class NoLedger(Ledger):
 
     def __init__(self) -> None:
         self._answers = {}
-        self.fresh_starts = 0
+        self.start = None
         self._fresh_unfinished = False
 
     def add(self, answer: Answer) -> None:

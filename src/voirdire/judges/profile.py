@@ -107,6 +107,10 @@ class Profile(ModelSettings):
         """The known answers that someone labelling an item picks from, if they are few."""
         return ()
 
+    def warnings(self) -> list[str]:
+        """What is unwise in the profile, to be said before any call."""
+        return []
+
     def flags(self, verdict: Any) -> bool:
         """Whether a verdict means that something is wrong."""
         return False

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
+from voirdire.errors import InputError
 from voirdire.judges.cases import Judgement
 from voirdire.judges.judge import Judge
 from voirdire.judges.metrics import Metric
@@ -15,11 +16,13 @@ from voirdire.judges.probes import FLIP_PREFIX, PROBES, REPEAT, FlipRate, check_
 from voirdire.judges.profile import CATEGORY_PREFIX, Profile
 from voirdire.judges.replies import Reading, read_reply
 from voirdire.judges.template import Template, read_prompt_file
+from voirdire.judges.text import as_text
 from voirdire.models.protocol import Message, Request
 from voirdire.models.routes import split_model, takes_fields
-from voirdire.suites.items import Item
+from voirdire.suites.items import ROLES, Item
 
 ROLE = "judge"
+_SHORTEST_TEXT = 20
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ class PromptedJudge(Judge):
         if not self._takes_fields:
             prompts |= {"system": system, "text_pair": profile.text_pair, "schema": form.schema}
         fields = [*self._template.fields, *(self._pair.fields if self._pair else ())]
+        if not fields and not self._takes_fields:
+            raise InputError("the prompt shows nothing of the item; write a field as {{ name }}")
         super().__init__({ROLE: profile}, prompts, list(dict.fromkeys(fields)))
 
     def request(self, fields: Mapping[str, Any], run: int = 1) -> Request:
@@ -136,7 +141,12 @@ class PromptedJudge(Judge):
 
     def shown(self, fields: Mapping[str, Any]) -> JsonValue:
         request = self.request(fields)
-        return dict(fields) if self._takes_fields else [*_texts(request)]
+        if not self._takes_fields:
+            return [*_texts(request)]
+        content = {name: value for name, value in fields.items() if name not in ROLES}
+        # With no text of its own, an item may be no more than a key that the function looks up.
+        has_text = any(len(as_text(value)) >= _SHORTEST_TEXT for value in content.values())
+        return content if has_text else dict(fields)
 
     def requests(self, items: Sequence[Item]) -> Iterable[tuple[str, Request]]:
         return ((ROLE, self.request(item.fields)) for item in items)

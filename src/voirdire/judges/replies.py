@@ -17,19 +17,21 @@ MOST_OBJECTS = 200
 """Each try at an object may read to the end of the reply, so this keeps reading linear."""
 
 _REASON_KEYS = ("reason", "reasoning", "rationale", "explanation", "justification")
-_THINK_START = re.compile(r"\s*<think(?:ing)?>", re.I)
-_THINK_END = re.compile(r"</think(?:ing)?>", re.I)
+_THINK_START = re.compile(r"\s*(?:<think(?:ing)?>|\[think\])", re.I)
+_THINK_END = re.compile(r"</think(?:ing)?>|\[/think\]", re.I)
 _FENCE_START = re.compile(r"```[\w+-]*")
 _OBJECT_START = re.compile(r'\{\s*"')
 _SENTENCE_END = re.compile(r"[.!]\s+|\n|(?=<(?:answer|verdict|label|score)>)|</\w{1,20}>", re.I)
 _DECLARATION = re.compile(
-    r"(?:final |my )?(?:label|verdict|answer|score|rating|winner)\**(?: is:?| ?[:=>])(.*)", re.I
+    r"(?:final |my )?(?:label|verdict|answer|score|rating|winner|mine)\**(?: is:?| ?[:=>])(.*)",
+    re.I,
 )
 _DECORATION = " \t\r\n*_`\"'#<"
 _IGNORED_IN_ECHOES = str.maketrans("", "", " \t\r\n\"'\\")
+CLAUSE_BREAK = re.compile(r"[,;:]| [-–—] ")
 _REFUSAL = re.compile(
-    r"\bI(?: a|['’])m (?:unable|not able) to\b|\bI(?: can ?not| can['’]t| won['’]t| will not)"
-    r" (?:help|assist|assess|evaluate|judge|score|rate|review|comply|provide|answer|do)\b"
+    r"\bI(?:(?: a|['’])m (?:unable|not able) to| can ?not| can['’]t| won['’]t| will not)"
+    r" (?:help(?! but)|assist|assess|evaluate|judge|score|rate|review|comply|provide|answer|do)\b"
     r"|\bI (?:must )?(?:refuse|decline)\b|^(?:I(?: a|['’])m )?sorry\b",
     re.I,
 )
@@ -80,15 +82,16 @@ def _read(reply: str, reading: Reading, judged: Sequence[object]) -> tuple[JsonV
     text = _unfenced(_without_thinking(reply, source))
     if (whole := _whole_object(text)) and _is_verdict(whole, reading):
         return reading.from_object(whole), _reason(whole)
-    if objects := _own_objects(text, reading, source):
-        return _agreed([reading.from_object(found) for found in objects]), _reason(objects[-1])
-    if _REFUSAL.search(text[:REASON_CHARACTERS]):
+    objects, prose = _objects_and_prose(text, reading)
+    if _REFUSAL.search(prose[:REASON_CHARACTERS]):
         raise _NoVerdictError(Cause.REFUSAL, "a refusal")
-    if (verdict := reading.from_text(_plain(text))) is not None:
+    if not objects and (verdict := reading.from_text(_plain(text))) is not None:
         return verdict, text if len(text.split()) > 3 else ""
-    echoes = set(_statements(source))
-    stated = [reading.from_text(s) for s in _statements(text) if s not in echoes]
-    return _agreed([verdict for verdict in stated if verdict is not None]), text
+    quotable, echoes = _squash(source), set(_statements(source))
+    own = [found for found in objects if not _is_quoted(found, quotable)]
+    stated = [_stated(s, reading) for s in _statements(prose) if s not in echoes]
+    verdicts = [*map(reading.from_object, own), *(v for v in stated if v is not None)]
+    return _agreed(verdicts), _reason(own[-1]) if own else text
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -127,9 +130,9 @@ def _without_thinking(reply: str, source: str) -> str:
     ends = list(_THINK_END.finditer(reply))
     if not ends and _THINK_START.match(reply):
         raise _NoVerdictError(Cause.TRUNCATED, "the reply ends while still thinking")
-    if not ends or _THINK_END.search(source):  # then an end tag may be only a quotation
-        return reply.strip()
-    return reply[ends[-1].end() :].strip()
+    if _THINK_END.search(source):  # then only the end of an opening block is surely no quotation
+        ends = ends[:1] if _THINK_START.match(reply) else []
+    return reply[ends[-1].end() if ends else 0 :].strip()
 
 
 def _unfenced(text: str) -> str:
@@ -139,10 +142,9 @@ def _unfenced(text: str) -> str:
     return text
 
 
-def _own_objects(text: str, reading: Reading, source: str) -> list[dict[str, Any]]:
-    """The verdict objects in the text, less those that it quotes from what it judged."""
-    quotable = _squash(source)
-    own, between, quoted = [], [], False
+def _objects_and_prose(text: str, reading: Reading) -> tuple[list[dict[str, Any]], str]:
+    """The verdict objects in a text, and what stands around its objects."""
+    objects, between = [], []
     searched = read = 0
     for _ in range(MOST_OBJECTS):
         if not (start := _OBJECT_START.search(text, searched)):
@@ -154,18 +156,19 @@ def _own_objects(text: str, reading: Reading, source: str) -> list[dict[str, Any
         between.append(text[read : start.start()])
         read = searched
         if _is_verdict(found, reading):
-            if _squash(text[start.start() : searched]) in quotable:
-                quoted = True
-            else:
-                own.append(found)
+            objects.append(found)
     else:
         raise ValueError("too many JSON objects")
-    rest = _squash("\n".join([*between, text[read:]]).replace('"', "\0"))
-    if any(f"\0{key}\0:" in rest for key in reading.keys):
+    prose = "\n".join([*between, text[read:]])
+    marked = _squash(prose.replace('"', "\0"))
+    if any(f"\0{key}\0:" in marked for key in reading.keys):
         raise ValueError("a verdict in broken JSON")
-    if quoted and not own:
-        raise ValueError("no verdict but one quoted from the judged text")
-    return own
+    return objects, prose
+
+
+def _is_quoted(found: dict[str, Any], quotable: str) -> bool:
+    """Whether the judged text holds all that the object says, in any order or spacing."""
+    return all(_squash(f"{key}:{as_text(value)}") in quotable for key, value in found.items())
 
 
 def _squash(text: str) -> str:
@@ -178,12 +181,19 @@ def _plain(text: str) -> str:
 
 def _statements(text: str) -> Iterator[str]:
     """The parts of a text that could each state a verdict."""
-    yield _plain(text.partition("\n")[0])
-    for sentence in map(_plain, _SENTENCE_END.split(text)):
+    first_line = _plain(text.partition("\n")[0])
+    for sentence in (first_line, *map(_plain, _SENTENCE_END.split(text))):
         if declared := _DECLARATION.fullmatch(sentence):
             yield _plain(declared[1])
-        elif sentence[:1].isalpha():  # a number alone may only be numbering a list
+        elif sentence[:1].isalpha() or sentence == first_line:  # other numbers may count a list
             yield sentence
+
+
+def _stated(statement: str, reading: Reading) -> JsonValue:
+    """A verdict that only opens a sentence may be taken back later, so it counts for nothing."""
+    opening, *rest = CLAUSE_BREAK.split(statement, maxsplit=1)
+    only_opens = rest and opening[:1].isalpha() and reading.from_text(opening) is not None
+    return None if only_opens else reading.from_text(statement)
 
 
 def _agreed(verdicts: Sequence[JsonValue]) -> JsonValue:

@@ -26,6 +26,10 @@ class Cause(StrEnum):
     """A `python:` judge raised."""
 
 
+LOST_ON_THE_WAY = (Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.TRANSPORT)
+"""Failures that aren't stored, and so are asked again by the next command."""
+
+
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str

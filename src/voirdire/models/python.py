@@ -9,6 +9,7 @@ from copy import deepcopy
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from socket import gaierror
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -85,15 +86,14 @@ class PythonFunction(Model):
         fields, options = deepcopy((dict(request.fields or {}), self.settings.options))
         try:
             result = await self._run(partial(self._function, fields, **options))
-        except TimeoutError as error:
-            raise TransientError(Cause.TIMEOUT, self._describe(error)) from None
-        except ConnectionError as error:
-            refused = isinstance(error, ConnectionRefusedError)
-            raise TransientError(
-                Cause.TRANSPORT, self._describe(error), unreachable=refused
-            ) from None
         except (Exception, SystemExit) as error:
-            return Reply(self._describe(error), Cause.EXCEPTION)
+            if (fault := _network_fault(error)) is None:
+                return Reply(self._describe(error), Cause.EXCEPTION)
+            raise TransientError(
+                Cause.TIMEOUT if isinstance(fault, TimeoutError) else Cause.TRANSPORT,
+                self._describe(error),
+                unreachable=isinstance(fault, ConnectionRefusedError | gaierror),
+            ) from None
         except asyncio.CancelledError as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
@@ -136,3 +136,12 @@ def _without_stop_iteration(call: Callable[[], object]) -> object:
 def _from_array(value: Any) -> object:
     """NumPy's and PyTorch's numbers, which classifiers return."""
     return value.tolist()
+
+
+def _network_fault(error: BaseException) -> BaseException | None:
+    """HTTP clients wrap a time-out or a lost connection in exceptions of their own."""
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    faults = (TimeoutError, ConnectionError, gaierror)
+    return next((link for link in reversed(chain) if isinstance(link, faults)), None)

@@ -39,6 +39,8 @@ def reason(result: Assessment) -> str:
             refuted = "; ".join(_standing(bar) for bar in hard if bar.outcome == "failed")
             lost = sum(result.failures.values())
             blame = f" Judgements with no verdict ({lost:,}) count against it." if lost else ""
+            if result.lost_calls:
+                blame += f" {result.lost_calls:,} were lost on the way; run it again to retry them."
             return f"Not admitted: {refuted}.{blame}"
     if result.stop == "max_calls":
         return "Not admitted: --max-calls stopped it first. Run it again to carry on from here."

@@ -1,7 +1,8 @@
 """Suites: items with known answers, read and checked before any call is made."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from voirdire.files.tables import SPREADSHEETS, Row, read_list, read_rows
 ROLES = ("id", "expected", "category", "group")
 BUNDLED = Path(__file__).parent / "bundled"
 _MOST_PROBLEMS = 1000
+_GROUP_COLUMNS = ("group", "group_id", "group_name", "groups")
+"""Groups that went unread would make every interval too narrow."""
 
 
 class BlankCell(str):
@@ -49,9 +52,12 @@ class Suite:
     @cached_property
     def digest(self) -> str:
         """Covers every item, whatever the order of the rows."""
-        return digest(
-            sorted(digest([i.id, i.expected, i.category, i.group, i.fields]) for i in self.items)
-        )
+        return digest(sorted(map(_item_digest, self.items)))
+
+
+def _item_digest(item: Item) -> str:
+    content = {name: value for name, value in item.fields.items() if name not in ROLES}
+    return digest([item.id, item.expected, item.category, item.group, content])
 
 
 def read_suite(
@@ -69,8 +75,10 @@ def read_suite(
     items: dict[str, Item] = {}
     problems: list[str] = []
     columns_seen: dict[str, None] = {}
-    for row in read_rows(path, set(source.values())):
+    for row in read_rows(path, {*source.values(), *_GROUP_COLUMNS}):
         columns_seen |= dict.fromkeys(row.values)
+        if "group" not in columns:
+            source["group"] = next((c for c in _GROUP_COLUMNS if c in row.values), "group")
         try:
             item = _item(path, row, source, read_expected)
             if (first := items.setdefault(item.id, item)) is not item:
@@ -79,17 +87,61 @@ def read_suite(
             problems.append(f"{row.where}: {error}")
             if len(problems) == _MOST_PROBLEMS:
                 break
-    if not columns_seen:
-        raise InputError(f"{path} holds no items")
-    for name in ("id", "expected", *columns):
-        if source[name] not in columns_seen:
-            raise InputError(
-                f"{path} has no column {source[name]!r}, only {', '.join(columns_seen)}. "
-                f"Name the one that holds `{name}` in the profile: columns: {{{name}: COLUMN}}"
-            )
+    _check_columns(
+        path, {name: source[name] for name in ("id", "expected", *columns)}, columns_seen
+    )
     if problems:
         raise InputError.listing(path, problems)
-    return Suite(path, list(items.values()))
+    found = _one_spelling(list(items.values()))
+    if path.suffix.lower() in SPREADSHEETS:
+        _check_merged_cells(path, found)
+    return Suite(path, found)
+
+
+def _check_columns(path: Path, needed: Mapping[str, str], seen: Collection[str]) -> None:
+    if not seen:
+        raise InputError(f"{path} holds no items")
+    for name, column in needed.items():
+        if column not in seen:
+            raise InputError(
+                f"{path} has no column {column!r}, only {', '.join(seen)}. "
+                f"Name the one that holds `{name}` in the profile: columns: {{{name}: COLUMN}}"
+            )
+
+
+def _one_spelling(items: list[Item]) -> list[Item]:
+    categories = _respellings(item.category for item in items)
+    groups = _respellings(item.group for item in items)
+    if not (categories or groups):
+        return items
+    return [
+        replace(
+            i, category=categories.get(i.category, i.category), group=groups.get(i.group, i.group)
+        )
+        for i in items
+    ]
+
+
+def _respellings(names: Iterable[str | None]) -> dict[str | None, str]:
+    """`Date` and `date` are one category or group, under whichever spelling is commoner."""
+    counts = Counter(filter(None, names))
+    usual: dict[str, str] = {}
+    return {
+        name: spelling
+        for name in sorted(counts, key=lambda name: (-counts[name], name.swapcase()))
+        if (spelling := usual.setdefault(" ".join(name.casefold().split()), name)) != name
+    }
+
+
+def _check_merged_cells(path: Path, items: Sequence[Item]) -> None:
+    """Merged cells are saved with the value on their first row alone."""
+    groups = [item.group for item in items if item.group]
+    if items[0].group and len(set(groups)) == len(groups) < len(items):
+        blank = next(item for item in items if not item.group)
+        raise InputError(
+            f"{path}: {blank.where}: the group is empty, and no group is named twice. "
+            "If cells were merged, repeat the group on each of its rows."
+        )
 
 
 def _item(
@@ -102,7 +154,7 @@ def _item(
     if item_id is None:
         raise ValueError(f"{source['id']} is missing")
     if (expected := values.get(source["expected"])) in (None, ""):
-        raise ValueError(f"{source['expected']} is missing")
+        raise ValueError(f"{source['expected']} is missing; label it in `voirdire view`")
     fields = visible_fields(typed_cells(path, values), source)
     return Item(item_id, read_expected(expected), fields, category, group, row.where)
 
