@@ -68,12 +68,14 @@ def test_blinding_leaves_no_part_of_any_name():
         ("Ana Li", "Li studied Linguistics", "* studied Linguistics"),
         ("The fall of Rome", "In The Fall of Rome, Rome falls", "In The *, Rome falls"),
         ("李明", "李明是教授", "*是教授"),
-        ("C++ (a.*)", "C++ and a.*", "*++ and a.*"),
+        ("Ana Müller", "Mu\u0308ller wrote", "* wrote"),
+        ("Ana Li (synthetic)", "Ana Li is synthetic", "* is synthetic"),
+        ("The Professor", "the professor said so.", "* said so."),
     ],
 )
 def test_blinding_takes_the_name_and_leaves_the_facts(name, before, after):
     entry = Item("7", {}, {"id": "7", "name": name, "research": {"notes": [before, 3]}})
-    expected = after.replace("a.*", "a.#").replace("*", WITHHELD).replace("#", "*")
+    expected = after.replace("*", WITHHELD)
     assert blinded(entry).fields == {
         "id": "7",
         "name": WITHHELD,

@@ -47,10 +47,11 @@ def _pattern(names: Sequence[str]) -> re.Pattern[str]:
 
 def _spellings(name: str) -> Iterator[str]:
     """Patterns for the whole name, as in text, a slug or an address, and for a person's parts."""
-    name = unicodedata.normalize("NFC", re.sub(r"\s*\(.*\)\s*$", "", name) or name)
+    name = unicodedata.normalize("NFC", re.sub(r"(?<=[^\W_])\s*\([^()]*\)$", "", name.strip()))
     for form in {name, _unaccented(name)}:
-        if not (words := [word for word in _WORD.findall(form) if word not in _TITLES]):
+        if not (words := _WORD.findall(form)):
             continue
+        words = [word for word in words if word not in _TITLES] or words
         yield "(?i:" + r"[\W_]{0,2}".join(map(re.escape, words)) + ")"
         parts = [word for word in words if word not in _PARTICLES]
         # "The fall of Rome" is a title, whose words mean something apart from it.

@@ -7,6 +7,7 @@ from typing import Literal
 from voirdire.files.config import Strict
 from voirdire.judges.ranges import Range
 from voirdire.models.protocol import Cause
+from voirdire.result import Result
 
 Verdict = Literal["met", "missed", "too_close"]
 Direction = Literal["better", "worse", "unclear"]
@@ -142,7 +143,7 @@ class Details(Strict):
     name_effect: NameEffect | None
 
 
-class GymReport(Strict):
+class GymReport(Strict, Result):
     gym: str
     dimensions: dict[str, dict[str, Figure]]
     """Dimension → metric → figure."""
@@ -170,7 +171,7 @@ class Version(Strict):
     dimensions: dict[str, dict[str, Figure]]
 
 
-class GymHistory(Strict):
+class GymHistory(Strict, Result):
     gym: str
     assessors: dict[str, list[Version]]
 
@@ -185,7 +186,7 @@ class Agreement(Strict):
     """The mean of the first model's score minus the second's, which τ doesn't see."""
 
 
-class CrossModelReport(Strict):
+class CrossModelReport(Strict, Result):
     gym: str
     agreement: dict[str, list[Agreement]]
     """Dimension → each pair of models."""
