@@ -49,6 +49,10 @@ from .api.study import run_study as run_study
 from .api.study import run_study_async as run_study_async
 from .api.verify import verify as verify
 from .api.verify import verify_async as verify_async
+from .api.view import labelling as labelling
+from .api.view import open_view as open_view
+from .api.view import serve_view as serve_view
+from .api.view import serve_view_async as serve_view_async
 from .auditing.receipt import Audit as Audit
 from .engine.progress import Progress as Progress
 from .errors import InputError as InputError

@@ -20,12 +20,13 @@ from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack
 from voirdire.report.html.calibration import calibration_page
 from voirdire.report.receipt import receipt_blocks
+from voirdire.result import Result
 
 Mode = Literal["admission", "comparison-only"]
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Result):
     """A receipt, and where it was written."""
 
     receipt: Receipt
@@ -53,6 +54,9 @@ class Calibration:
     @property
     def failures(self) -> dict[str, int]:
         return self.receipt.failures
+
+    def _record(self) -> object:
+        return self.receipt
 
     def __repr__(self) -> str:
         return f"<Calibration {self.status}, {self.items} items, at {self.path}>"

@@ -14,6 +14,7 @@ from voirdire.files.storage import safe_name
 from voirdire.judges.pack import Pack
 from voirdire.report.markdown import to_markdown
 from voirdire.report.review import review_blocks
+from voirdire.result import Result
 from voirdire.review import store
 from voirdire.review.pack import open_section
 from voirdire.review.presets import Reviewers
@@ -36,7 +37,7 @@ from voirdire.review.reviewing import Commission, review_section
 
 
 @dataclass(frozen=True)
-class ReviewResult:
+class ReviewResult(Result):
     """A review, and where it went."""
 
     review: Review
@@ -56,6 +57,9 @@ class ReviewResult:
     @property
     def exit_code(self) -> int:
         return 1 if self.withheld else 0 if self.review.complete else 3
+
+    def _record(self) -> object:
+        return self.review
 
     def __repr__(self) -> str:
         return f"<ReviewResult {self.review.decision_counts}, at {self.path}>"

@@ -79,11 +79,12 @@ def command(
     if junit:
         write_junit(result.receipt, junit)
     if as_json:
-        where = {"receipt": result.path, "calls_made": result.calls_made}
+        where = {"receipt": result.path, "report": result.report, "calls_made": result.calls_made}
         common.print_json(result.receipt.summary() | where)
     else:
         closing = (
             f"\n{result.status}, after {counted(result.calls_made, 'new call')}: {result.path}"
+            f"\nTo read what it got wrong: {result.report}"
         )
         common.print_blocks([*receipt_blocks(result.receipt, full=False), Text(closing)])
     sys.exit(result.status.exit_code)

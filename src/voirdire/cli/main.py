@@ -19,6 +19,7 @@ COMMANDS = (
     "review",
     "review-promote",
     "audit",
+    "view",
     "compare",
     "seed",
     "probe",

@@ -69,10 +69,7 @@ class Judge(ABC):
 
     def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
         """The calls behind an item's judgements, among those made since the judge was opened."""
-        return self._answered(self.requests([item]), runs)
-
-    def _answered(self, requests: Iterable[tuple[str, Request]], runs: int) -> list[Exchange]:
-        first = [*requests] if self.answers else []
+        first = [*self.requests([item])] if self.answers else []
         asked = ((role, replace(one, run=run + 1)) for run in range(runs) for role, one in first)
         return [
             Exchange(role, request, answer)

@@ -106,6 +106,8 @@ def _facts(receipt: Receipt) -> Iterator[tuple[str, str]]:
     others = f" ({attempts.suite} by all profiles)" if attempts.suite > attempts.profile else ""
     worn = "; each one is another chance to pass by luck" if attempts.suite > 2 else ""
     yield "attempt", f"{attempts.profile} on these items{others}{worn}"
+    if changed := receipt.labels_changed_after_verdict:
+        yield "labels", f"{changed:,} changed after seeing a verdict, which can flatter the judge"
 
 
 def confusion_table(confusion: dict[str, dict[str, int]]) -> Table:

@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 from voirdire.admission.bindings import JudgeBinding
 from voirdire.judges.review.decisions import Decision
 from voirdire.judges.review.findings import Confidence, Lenient, Pass, Severity
+from voirdire.result import Result
 from voirdire.review.reading import Verbatim
 
 DEFAULT_PROFILE = "default"
@@ -69,7 +70,7 @@ class Provenance(Lenient):
     review_window: int | None
 
 
-class Review(_Stored):
+class Review(_Stored, Result):
     """What `review.json` holds."""
 
     section_id: str

@@ -12,6 +12,7 @@ from typing import Any
 from voirdire.errors import InputError
 from voirdire.files.config import Strict
 from voirdire.files.storage import digest
+from voirdire.result import Result
 from voirdire.seeding.faults import Borrowed, Fault, Original
 from voirdire.seeding.source import Form
 
@@ -27,7 +28,7 @@ class FaultCount(Strict):
     """Reason → items."""
 
 
-class Seeding(Strict):
+class Seeding(Strict, Result):
     """What `seed` wrote."""
 
     path: Path

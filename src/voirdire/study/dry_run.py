@@ -4,6 +4,7 @@ from pathlib import Path
 from statistics import median_high
 
 from voirdire.files.config import Strict
+from voirdire.result import Result
 from voirdire.study.adapters import read_training
 from voirdire.study.cost import Cost, estimate_cost
 from voirdire.study.design import Organization
@@ -33,7 +34,7 @@ class Lengths(Strict):
     maximum: int
 
 
-class DryRun(Strict):
+class DryRun(Strict, Result):
     """A study's size, cost and power."""
 
     locked: bool

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from voirdire.files.config import Strict
+from voirdire.result import Result
 from voirdire.study.lock import Amendment
 from voirdire.study.plan import Metric
 from voirdire.study.plan_text import Difference
@@ -64,7 +65,7 @@ class Sample(Strict):
     pool_sizes: dict[str, int]
 
 
-class Reading(Strict):
+class Reading(Strict, Result):
     """What a finished study found."""
 
     format_version: Literal[1] = 1

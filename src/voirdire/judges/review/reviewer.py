@@ -79,7 +79,6 @@ class Reviewer(Judge):
         self._arranged: list[Sequence[Item]] = []
         self._window_of: dict[int, int] = {}
         """The place of each arranged item's window, by the item's identity."""
-        self._window_numbers: dict[str, int] = {}
         self._exchanges: dict[int, Sequence[Exchange]] = {}
         self.after_run: Callable[[int, Sequence[Reading]], Awaitable[None]] | None = None
         """Told of each run over a suite as it ends."""
@@ -122,17 +121,14 @@ class Reviewer(Judge):
     def arrange(self, items: Sequence[Item]) -> None:
         self._arranged = _split(items, self._window)
         self._window_of = {id(item): place // self._window for place, item in enumerate(items)}
-        self._window_numbers = {item.id: at // self._window for at, item in enumerate(items)}
 
     def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
         """Those of its window, found once for all the claims in it."""
-        number = self._window_numbers[item.id]
-        if not self._exchanges.get(number):
-            part = self._arranged[number * self._window : (number + 1) * self._window]
-            window = _suite_window(part)
-            requests = ((brief.name, self._request(brief, window)) for brief in self._briefs)
-            self._exchanges[number] = self._answered(requests, runs)
-        return self._exchanges[number]
+        if (place := self._window_of.get(id(item))) is None:
+            return super().exchanges(item, runs)
+        if not self._exchanges.get(place):
+            self._exchanges[place] = super().exchanges(item, runs)
+        return self._exchanges[place]
 
     def shown(self, fields: Mapping[str, Any]) -> JsonValue:
         return shown(claim_of("id", fields))

@@ -44,6 +44,7 @@ def document(title: str, body: Content, assets: Sequence[Path], *, connects: boo
     head = [
         tag("meta", charset="utf-8"),
         tag("title", title),
+        tag("meta", name="generator", content="voirdire"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag(
             "meta", http_equiv="Content-Security-Policy", content=policy(assets, connects=connects)

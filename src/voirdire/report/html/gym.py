@@ -1,7 +1,6 @@
 """A gym run, and the agreement between models, as pages."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from voirdire.gym.results import Run
 from voirdire.gym.running import Session
 from voirdire.gym.sheets import Markbook, Marks, mean_of_runs, number_or_none
 from voirdire.judges.ranges import show_range
+from voirdire.judges.score import METRICS
 from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, counted
 from voirdire.report.gym import gym_blocks
 from voirdire.report.gym_figures import ranged, score, short, target, verdict
@@ -21,59 +21,64 @@ from voirdire.report.html.page import Page, without
 from voirdire.report.html.pictures import Cell, Grid, Intervals, Picture, RangeRow, Ranges, Span
 
 MOVES_SHOWN = 10
+DIMENSIONS_NAMED = 3
+TINT = 0.25
 _TARGETS = "The upright mark is the target, and the tinted side of it meets it."
 
 
 def gym_page(
     report: GymReport, book: Markbook, runs: Sequence[Run], sessions: Sequence[Session]
 ) -> Page:
-    figures = {
-        f"{dimension} {metric}": figure
-        for dimension, own in report.dimensions.items()
-        for metric, figure in own.items()
+    by_metric = {m: {name: own[m] for name, own in report.dimensions.items()} for m in METRICS}
+    word, reason = _standing(by_metric, "target")
+    facts = {
+        "model": ", ".join(dict.fromkeys(details.model for details in report.details.values())),
+        "entries": f"{max((one.entries for one in report.details.values()), default=0):,}",
+        "new calls": f"{report.calls:,}",
     }
-    word, reason = _standing(figures, "target")
-    diagnosis = [
-        f"{name}: {line}" for name, one in report.details.items() for line in one.diagnosis
-    ]
-    models = ", ".join(dict.fromkeys(details.model for details in report.details.values()))
-    scored = ", ".join(f"{name} v{one.version}" for name, one in report.details.items())
-    facts = Table(
-        (), [("model", models), ("assessors", scored), ("new calls", f"{report.calls:,}")]
-    )
-    marked = [m for run in runs for name in run.dimensions if (m := book.marks(run, name))]
+    marked = [marks for run in runs for name in run.dimensions if (marks := book.marks(run, name))]
     return Page(
         "Gym",
         f"The {report.gym} gym",
         word,
-        [reason, facts, Bullets([*diagnosis, *report.notes])],
-        [*chain.from_iterable(_dimension(report, name) for name in report.dimensions)],
+        [reason, Table((), [*facts.items()]), Bullets(report.notes)],
+        [*_overview(report), *(one for name in report.dimensions for one in _parts(report, name))],
         _listing(book, marked, {session.assessor: session for session in sessions}),
-        without(gym_blocks(report, MOVES_SHOWN), "Entries at each", "Worst misses", "Notes"),
+        without(gym_blocks(report, MOVES_SHOWN), "Entries at", "Worst misses", "Summary", "Notes"),
     )
 
 
-def _standing(figures: Mapping[str, Figure], noun: str) -> tuple[Text, Text]:
-    """The verdict in a few words, and the figures behind it."""
-    missed, close = (
-        [
-            f"{name} ({short(figure.value)})"
-            for name, figure in figures.items()
-            if figure.verdict == v
-        ]
-        for v in ("missed", "too_close")
-    )
-    met = len(figures) - len(missed) - len(close)
-    word = f"{met} of {counted(len(figures), noun)} met"
-    sentences = [
-        f"{opening}: {', '.join(names)}."
-        for opening, names in (("Missed", missed), ("Too close to call", close))
-        if names
-    ]
-    if not figures:
+def _standing(figures: Mapping[str, Mapping[str, Figure]], noun: str) -> tuple[Text, Text]:
+    """The verdict in a few words and in a sentence, from figures by name and by dimension."""
+
+    def with_verdict(wanted: str) -> Iterator[str]:
+        for name, own in figures.items():
+            found = [dimension for dimension, figure in own.items() if figure.verdict == wanted]
+            if len(found) > DIMENSIONS_NAMED:
+                yield f"{name} on {len(found)} of {len(own)} dimensions"
+            elif found:
+                yield f"{name} on {', '.join(found)}"
+
+    verdicts = [figure.verdict for own in figures.values() for figure in own.values()]
+    if not verdicts:
         return Text("nothing scored", "unsure"), Text("No entry has been scored.")
-    reason = Text(" ".join(sentences) or f"Every {noun} is met, with its whole interval.")
-    return Text(word, "bad" if missed else "unsure" if close else "good"), reason
+    missed, close = ("; ".join(with_verdict(wanted)) for wanted in ("missed", "too_close"))
+    reason = f"Missed: {missed}. " * bool(missed) + f"Too close to call: {close}." * bool(close)
+    word = f"{verdicts.count('met')} of {counted(len(verdicts), noun)} met"
+    return (
+        Text(word, "bad" if missed else "unsure" if close else "good"),
+        Text(reason or f"Every {noun} is met, with its whole interval."),
+    )
+
+
+def _overview(report: GymReport) -> Iterator[Picture]:
+    rows = [
+        (name, [Cell(short(own[m].value), verdict(own[m]), TINT) for m in METRICS])
+        for name, own in report.dimensions.items()
+    ]
+    if len(rows) > 1:
+        caption = "A target is met or missed only when the whole 95% interval is on one side of it."
+        yield Grid("Every dimension", caption, "dimension", METRICS, rows)
 
 
 def _span(metric: str, figure: Figure) -> Span:
@@ -82,9 +87,10 @@ def _span(metric: str, figure: Figure) -> Span:
     return Span(metric, figure.value, low, high, note, verdict(figure), figure.target, higher)
 
 
-def _dimension(report: GymReport, name: str) -> Iterator[Picture | Heading]:
+def _parts(report: GymReport, name: str) -> Iterator[Picture | Block]:
     details, figures = report.details[name], report.dimensions[name]
-    yield Heading(name)
+    yield Heading(f"{name}, version {details.version}")
+    yield Bullets(details.diagnosis)
     spans = [_span(metric, figure) for metric, figure in figures.items()]
     yield Intervals("Each target against its interval", _TARGETS, spans)
     yield ranges_picture(details.chart)
@@ -161,14 +167,11 @@ def _entry(book: Markbook, sessions: Mapping[str, Session], marks: Marks, row: i
 
 
 def cross_model_page(report: CrossModelReport) -> Page:
-    word, reason = _standing(
-        {
-            f"{' with '.join(pair.models)} on {dimension}": pair.kendall_tau
-            for dimension, pairs in report.agreement.items()
-            for pair in pairs
-        },
-        "agreement target",
-    )
+    taus: dict[str, dict[str, Figure]] = {}
+    for dimension, pairs in report.agreement.items():
+        for pair in pairs:
+            taus.setdefault(" with ".join(pair.models), {})[dimension] = pair.kendall_tau
+    word, reason = _standing(taus, "agreement target")
     opening: list[Block] = [reason, Bullets(report.notes)]
     return Page(
         "Gym",
@@ -187,7 +190,7 @@ def _grid(dimension: str, pairs: Sequence[Agreement], models: Sequence[str]) -> 
     def cell(first: str, second: str) -> Cell:
         if not (tau := taus.get(frozenset((first, second)))):
             return Cell("–")
-        return Cell(ranged(tau), verdict(tau), 0.5)
+        return Cell(ranged(tau), verdict(tau), TINT)
 
     caption = (
         "Kendall's τ between two models' scores, with its 95% interval. The target is above "

@@ -35,8 +35,16 @@ def _text(text: str) -> Markup:
     return escape(printable(text))
 
 
-def badge(text: Text) -> Markup:
+def prose(text: str) -> Markup:
+    """A sentence in which backticks mark a command or a setting."""
+    parts = text.split("`") if text.count("`") % 2 == 0 else [text]
+    return join(tag("code", part) if at % 2 else part for at, part in enumerate(parts))
+
+
+def badge(text: Text | None) -> Markup | None:
     """A word with a sign, so that its colour is never all that tells it from another."""
+    if text is None:
+        return None
     sign = tag("span", SIGNS[text.tone], aria_hidden="true")
     return tag("span", sign, text.text, class_=f"badge {text.tone}")
 

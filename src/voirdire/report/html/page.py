@@ -8,7 +8,7 @@ from markupsafe import Markup
 from voirdire.report.blocks import Block, Heading, Table, Text, cell_text
 from voirdire.report.html.document import ASSETS, document, masthead
 from voirdire.report.html.listing import Listing, render_listing
-from voirdire.report.html.markup import Content, badge, render_blocks, tag
+from voirdire.report.html.markup import Content, badge, prose, render_blocks, tag
 from voirdire.report.html.pictures import Picture, render_picture
 
 _FILES = ("base.css", "report.css", "dom.js", "items.js")
@@ -25,7 +25,7 @@ class Page:
     """A word or two."""
     opening: Sequence[Block]
     """The reason first. A table of names and values becomes a strip of facts."""
-    pictures: Sequence[Picture | Heading]
+    pictures: Sequence[Picture | Block]
     items: Listing | Text | None
     """Or why they aren't shown."""
     tables: Sequence[Block]
@@ -49,15 +49,12 @@ def without(blocks: Iterable[Block], *starts: str) -> list[Block]:
 
 
 def to_html(page: Page) -> str:
-    items = page.items
     sections: dict[str, Content] = {
         "Evidence": [
-            tag("h3", one.text, class_="part") if isinstance(one, Heading) else render_picture(one)
+            render_picture(one) if isinstance(one, Picture) else render_blocks([one])
             for one in page.pictures
         ],
-        "Items": render_listing(items)
-        if isinstance(items, Listing)
-        else [*render_blocks([items] if items else [])],
+        "Items": _items(page.items) if page.items else None,
         "Tables": [*render_blocks(page.tables)],
     }
     names = [name for name, content in sections.items() if content]
@@ -77,10 +74,16 @@ def to_html(page: Page) -> str:
     return document(title, [masthead(page.kind, links), main], REPORT_ASSETS)
 
 
+def _items(items: Listing | Text) -> Content:
+    if isinstance(items, Listing):
+        return render_listing(items)
+    return tag("p", prose(items.text), class_="notice")
+
+
 def _opening(blocks: Sequence[Block]) -> Iterator[Markup]:
     for position, block in enumerate(blocks):
         if position == 0 and isinstance(block, Text):
-            yield tag("p", block.text, class_="reason")
+            yield tag("p", prose(block.text), class_="reason")
         elif isinstance(block, Table) and not block.columns:
             pairs = ([cell_text(cell).text for cell in row] for row in block.rows)
             facts = (tag("div", tag("dt", name), tag("dd", values)) for name, *values in pairs)

@@ -166,7 +166,7 @@ def _spans(picture: Intervals) -> Iterator[Markup]:
                 band=picture.band,
             ),
             tag("div", tag("b", value), " ", tag("small", interval), class_="figure"),
-            tag("div", span.outcome and badge(span.outcome), class_="outcome"),
+            tag("div", badge(span.outcome), class_="outcome"),
             class_="span",
         )
 
@@ -175,7 +175,7 @@ def _curve(curve: Curve) -> Markup:
     span = curve.span
     ending = with_interval(span.value, span.low, span.high)
     description = f"{span.label} over {curve.points[-1][0]:,.0f} {curve.of}, ending at {ending}"
-    heading = [tag("b", span.label), tag("small", span.note), span.outcome and badge(span.outcome)]
+    heading = [tag("b", span.label), tag("small", span.note), badge(span.outcome)]
     return tag(
         "div",
         tag("div", heading, class_="heading"),
@@ -199,9 +199,9 @@ def _grid(picture: Grid) -> Markup:
         return tag(
             "td",
             tag("b", one.text),
-            one.note and one.note.text and badge(one.note),
+            badge(one.note),
             class_=f"{tone} shade{ceil(one.weight * SHADES)}",
-            data_filters=one.filters and json.dumps(one.filters),
+            data_filters=json.dumps(one.filters) if one.filters else None,
         )
 
     names = (tag("th", name, scope="col") for name in (picture.corner, *picture.columns))

@@ -13,7 +13,7 @@
     const passing = [target, limits[higher ? 1 : 0]];
     const line = ([x1, x2], options) => Plot.ruleY([0], { x1, x2, stroke, strokeLinecap: "round", ...options });
     return {
-      height: axis ? 66 : 46, marginTop: 0, marginBottom: axis ? 20 : 0, marginLeft: 10, marginRight: 10,
+      height: axis ? 74 : 46, marginTop: 0, marginBottom: axis ? 28 : 0, marginLeft: 10, marginRight: 10,
       x: { domain: limits, axis: null },
       y: { domain: [-1, 1], axis: null },
       marks: [

@@ -100,7 +100,7 @@
 
   // A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
   function csvCell(text) {
-    const formula = /^\s*[=+\-@＝＋－＠]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
+    const formula = /^\s*[=+\-@＝＋－＠]/.test(text) && !/^-\d+(\.\d+)?(e[+-]?\d+)?$/.test(text);
     return `"${formula ? "'" : ""}${text.replaceAll('"', '""')}"`;
   }
 

@@ -1,0 +1,1 @@
+"""The local page: a pack's profiles, their reports, and settling labels."""
