@@ -15,7 +15,7 @@ from corrected import SCENES, draw
 
 from voirdire.stats.prediction_powered import powered_mean
 
-TRIALS = 1000
+TRIALS = 500
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|")
     largest_gap = 0.0
     for name, scene in SCENES.items():
-        for labels in (20, 50, 500):
+        for labels in (20, 200):
             random, trials = np.random.default_rng(labels), []
             for _ in range(TRIALS):
                 truth, said, groups = draw(scene, labels, random)

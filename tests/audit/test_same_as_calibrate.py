@@ -36,6 +36,7 @@ def make_items(kind, count, runs, grouped):
     for number in range(count):
         truth = draw.choice(names)
         item = {"id": f"i{number}", "expected": truth, "said": verdicts(truth)}
+        item["text"] = f"text {number}"  # calibrate groups items that look alike
         if kind == "score" and number % 2:
             item["expected"] = [max(int(truth) - 1, 0), int(truth)]
         if kind == "pair":

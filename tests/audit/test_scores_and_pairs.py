@@ -90,9 +90,11 @@ def test_two_missing_verdicts_agree_only_on_request():
     assert values(pairs(*columns, failures_agree=True))["consistency"] == 0.5
 
 
-def test_a_swapped_column_that_names_positions_is_noticed():
+def test_a_swapped_column_that_names_positions_must_be_declared():
     columns = list("AB" * 10), list("AB" * 10), list("BA" * 10)
-    assert "--swapped-by-position" in pairs(*columns).notes[0]
+    with pytest.raises(InputError, match="--swapped-by-position"):
+        pairs(*columns)
+    assert values(pairs(*columns, swapped_by_position=False))["consistency"] == 0
     assert values(pairs(*columns, swapped_by_position=True))["consistency"] == 1
 
 

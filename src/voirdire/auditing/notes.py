@@ -7,7 +7,6 @@ import numpy as np
 from voirdire.auditing.cells import Cells
 from voirdire.auditing.evidence import Evidence, customary_scale
 from voirdire.auditing.figures import AuditFindings
-from voirdire.auditing.settings import Settings
 from voirdire.judges.ranges import Range, show_range
 from voirdire.judges.text import clip
 
@@ -37,8 +36,8 @@ def notes(cells: Cells, evidence: Evidence, findings: AuditFindings) -> Iterator
         yield "For recall and false alarms, name the labels that mean trouble with --flag."
     if evidence.scale and not settings.scale:
         yield _scale_note(evidence, evidence.scale)
-    if settings.kind == "pair":
-        yield from _pair_notes(settings, findings)
+    if settings.kind == "pair" and not settings.swapped:
+        yield "One order can't show a lean to one position; give the other with --swapped."
 
 
 def _slips(confusion: dict[str, dict[str, int]]) -> Iterator[str]:
@@ -91,15 +90,3 @@ def _scale_note(evidence: Evidence, scale: Range) -> str:
         f"{note} The known answers fit {show_range((low, high))}, and scores outside that "
         f"({outside:,}) would then be failures."
     )
-
-
-def _pair_notes(settings: Settings, findings: AuditFindings) -> Iterator[str]:
-    if not settings.swapped:
-        yield "One order can't show a lean to one position; give the other with --swapped."
-    elif (
-        findings.metrics["accuracy_original"].low > 0.5 > findings.metrics["accuracy_swapped"].high
-    ):
-        yield (
-            "The judge beats chance in one order and falls below it in the other. Check whether "
-            f"{settings.swapped} names the position shown (--swapped-by-position) or the candidate."
-        )

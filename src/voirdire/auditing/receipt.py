@@ -88,6 +88,8 @@ def run_audit(
     cells = Cells(rows, settings)
     evidence = read_evidence(cells)
     findings = assess_audit(evidence, settings)
+    if settings.swapped and settings.swapped_by_position is None:
+        _check_swap(findings, settings.swapped)
     audit = Audit(
         **dict(findings),
         notes=list(notes(cells, evidence, findings)),
@@ -99,6 +101,17 @@ def run_audit(
     )
     audit._evidence = evidence
     return audit
+
+
+def _check_swap(findings: AuditFindings, column: str) -> None:
+    """Winners named by position, if read as candidates, turn a good judge into a coin."""
+    original, swapped = (findings.metrics[f"accuracy_{order}"] for order in ("original", "swapped"))
+    if original.low > 0.5 > swapped.high:
+        raise InputError(
+            f"the judge beats chance in one order and falls below it in {column}. If A there is "
+            "whichever was shown first, pass --swapped-by-position; if it is the same candidate "
+            "as in --expected, pass --swapped-by-candidate (swapped_by_position=False)"
+        )
 
 
 def parse_audit(data: dict[str, Any], path: Path) -> Audit:

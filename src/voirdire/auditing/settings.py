@@ -68,7 +68,7 @@ class Options(TypedDict, total=False):
     scale: str | Sequence[float] | None
     within: float | None
     corrected: bool
-    swapped_by_position: bool
+    swapped_by_position: bool | None
     keep_off_scale: bool
     failures_agree: bool
     ceiling_with_self: bool
@@ -108,7 +108,8 @@ class Settings(Strict):
     within: float | None = Field(default=None, ge=0)
     """How far outside the expected range a score is still right."""
     corrected: bool = False
-    swapped_by_position: bool = False
+    swapped_by_position: bool | None = None
+    """Unset, it is false, unless the verdicts suggest otherwise, which is then an error."""
     keep_off_scale: bool = False
     failures_agree: bool = False
     ceiling_with_self: bool = False

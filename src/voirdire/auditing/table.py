@@ -192,6 +192,8 @@ def _frame_chunks(frame: Any, wanted: Collection[str]) -> tuple[list[str], Itera
 def _values(column: Any) -> list[Any]:
     if hasattr(column, "notna"):  # pandas has several values that mean "missing"
         column = column.astype(object).where(column.notna(), None)
+    if isinstance(column, str) or not isinstance(column, Iterable):
+        raise InputError("a dict must hold a list of cells for each column; put one row in a list")
     return list(column.tolist() if hasattr(column, "tolist") else column)
 
 

@@ -89,7 +89,11 @@ def _switch(name: str, text: str) -> Option:
 @_switch("--keep-off-scale", "score: count scores off the scale as they are.")
 @_switch("--ceiling-with-self", "score: compare a rater with the mean that includes them.")
 @_column("--swapped", "pair: the winners with the candidates in the other order.")
-@_switch("--swapped-by-position", "pair: --swapped names the position shown, not the candidate.")
+@click.option(
+    "--swapped-by-position/--swapped-by-candidate",
+    default=None,
+    help="pair: whether A in --swapped is the one shown first, or by default candidate A.",
+)
 @_switch("--failures-agree", "pair: no verdict in either order counts as consistent.")
 @click.option("--receipt", type=_FILE, help="Write a receipt to this .json file.")
 @common.json_option

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from voirdire.stats.distinct import renumber
+
 Counts = NDArray[np.int64]
 
 
@@ -18,6 +20,8 @@ def pair_counts(x: Counts, y: Counts, blocks: Counts) -> Counts:
     lowest = np.full(blocks.max() + 1, len(y))
     np.minimum.at(lowest, blocks, block_y)
     y = block_y - lowest[blocks]
+    if y.max() > x.max():  # the work grows with the bits of y
+        return pair_counts(y, x, blocks)[[0, 2, 1]]
     bits = int(y.max()).bit_length()
     # Items with the same ranks have the same counts, and rubric scores have few distinct ranks.
     cell, same_both = _classes(block_x << bits | y)
@@ -31,8 +35,8 @@ def pair_counts(x: Counts, y: Counts, blocks: Counts) -> Counts:
 
 def _classes(keys: Counts) -> tuple[Counts, Counts]:
     """Each key's rank among the distinct keys, and how many keys equal it."""
-    _, rank, count = np.unique(keys, return_inverse=True, return_counts=True)
-    return rank, count[rank]
+    rank = renumber(keys)
+    return rank, np.bincount(rank)[rank]
 
 
 def _inversions(keys: Counts, weights: Counts, bits: int) -> Counts:
