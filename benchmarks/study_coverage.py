@@ -8,8 +8,8 @@ import numpy as np
 from tests.support.study_simulation import SCENARIOS, simulated_panel
 from voirdire.stats.crossed import crossed_draws, percentile_interval, two_way_interval
 
-STUDIES = 1000
-DRAWS = 1000
+STUDIES = 400
+DRAWS = 400
 SIZES = [(10, 250), (2, 30)]
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The crossed bootstrap, the calibrated interval, Holm's adjustment and the reading rule."""
 
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -89,6 +90,17 @@ def test_the_calibrated_interval_covers(scenario, runs, changes):
     )
     assert covered >= 0.93  # 95%, less two standard errors
     assert covered < 0.99 or runs == 2 or scenario == "rare"
+
+
+@pytest.mark.parametrize(("runs", "changes"), [(10, 250), (2, 30)])
+def test_the_calibrated_interval_covers_on_continuous_scores(runs, changes):
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(500):
+        layout = simulated_panel(random, runs=runs, changes=changes)
+        lasting, noise = random.standard_t(5, changes), random.standard_t(5, (runs, changes))
+        low, high = two_way_interval(replace(layout, sums=(lasting + noise) * layout.sizes))
+        covered += low <= 0 <= high
+    assert 0.93 <= covered / 500 < 0.99
 
 
 def test_the_calibrated_interval_is_narrower_where_the_bootstrap_over_covers():
