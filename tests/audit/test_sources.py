@@ -116,6 +116,7 @@ def test_a_slice_column_in_both_files_is_part_of_the_match():
     ("options", "message"),
     [
         ("--expected humn --judged judge", "has no column 'humn'; did you mean 'human'?"),
+        ("--expected x --judged y --id z", "has no column"),
         ("--expected human --judged human", "can't be both"),
         ("--expected human --judged judge --where model!=z", "no row of"),
         ("--expected human --judged judge --where model", "write COLUMN=VALUE"),

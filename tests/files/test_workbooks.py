@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from voirdire.errors import InputError
-from voirdire.files.tables import read_rows
+from voirdire.files.tables import read_columns, read_rows
 from voirdire.suites.items import BlankCell, read_suite
 
 WANTED = ["id", "expected"]
@@ -44,6 +44,13 @@ def test_a_table_under_a_title_away_from_the_corner_keeps_its_row_numbers(workbo
 def test_the_sheet_with_the_wanted_columns_is_read(workbook):
     path = workbook({"Notes": [["Read me"]], "Empty": [], "Items": ITEMS})
     assert [row.values for row in read_rows(path, WANTED)] == [{"id": "1", "expected": "good"}]
+
+
+def test_columns_hold_the_same_cells_as_rows(workbook):
+    path = workbook({"Sheet": [["ID", "note", "Expected"], [1, "x", "good"], [], [2, "y"]]})
+    assert list(read_columns(path, [*WANTED, "group"])) == [
+        {"id": ["1", "2"], "expected": ["good", ""]}
+    ]
 
 
 def test_two_sheets_that_fit_are_named_unless_one_is_hidden(workbook):

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from voirdire.auditing.logs import read_log
 from voirdire.errors import InputError, suggest
 from voirdire.files.cells import cell_text
-from voirdire.files.rows import Only, Row, respell
-from voirdire.files.tables import read_rows
+from voirdire.files.rows import Row, respell
+from voirdire.files.tables import SPREADSHEETS, read_columns, read_rows
 from voirdire.stats.distinct import Numbers, renumber
 
 Source = Any
@@ -102,7 +102,10 @@ def read_table(source: Source, wanted: Collection[str]) -> Table:
     if path := source_file(source):
         rows = partial(file_rows, path, wanted)
         names, locate = lambda: _names(row.values for row in rows()), partial(_where, rows)
-        chunks = _row_chunks(map(itemgetter(1), file_rows(path, Only(wanted))), wanted)
+        if path.suffix.lower() in SPREADSHEETS:
+            chunks = read_columns(path, wanted)
+        else:
+            chunks = _row_chunks(map(itemgetter(1), rows()), wanted)
     elif isinstance(source, Mapping) or hasattr(source, "columns"):
         spelled, chunks = _frame_chunks(source, wanted)
         names = spelled.copy
@@ -114,7 +117,7 @@ def read_table(source: Source, wanted: Collection[str]) -> Table:
         raise InputError(f"give a file, a DataFrame or a list of dicts, not {source!r}")
     title = str(source) if path else "the table"
     columns, size = _encode(chunks, wanted)
-    if not size:
+    if not size and not (path and names()):  # a file may only lack every wanted column
         raise InputError(f"{title} holds no rows")
     return Table(title, columns, names, np.arange(size), locate)
 
@@ -201,7 +204,6 @@ def _encode(chunks: Iterable[Chunk], wanted: Collection[str]) -> tuple[dict[str,
     numbers: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in wanted}
     codes = {name: array("q") for name in wanted}
     present = set()
-    size = 0
     for chunk in chunks:
         for name, cells in chunk.items():
             types, number = set(map(type, cells)), numbers[name].__getitem__
@@ -212,6 +214,5 @@ def _encode(chunks: Iterable[Chunk], wanted: Collection[str]) -> tuple[dict[str,
             if types != {str}:
                 cells = ["" if cell is _ABSENT else cell_text(cell) for cell in cells]
             codes[name].extend(map(number, map(str.strip, cells)))
-        size += len(cells)
     columns = {name: Column(list(numbers[name]), np.asarray(codes[name])) for name in present}
-    return columns, size
+    return columns, max(map(len, codes.values()))

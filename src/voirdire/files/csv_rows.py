@@ -12,7 +12,8 @@ from typing import NamedTuple, TextIO
 from voirdire.files.cells import read_number
 from voirdire.files.rows import (
     MAX_ROW_CHARACTERS,
-    Only,
+    Grid,
+    Record,
     Row,
     TableError,
     bounded_lines,
@@ -26,9 +27,6 @@ _HEAD_CHARACTERS = 2**18
 HEAD_ROWS = 50
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _QUOTING = 'put a cell that holds a separator or a quote in quotes, and write its quotes as ""'
-
-Record = tuple[int, list[str]]
-"""The cells of one row, and the line that it starts on."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,10 @@ class _Layout:
 
 def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
     """The rows under the header, with every cell as text."""
+    yield from separated_grid(file, wanted).rows()
+
+
+def separated_grid(file: TextIO, wanted: Collection[str]) -> Grid:
     if csv.field_size_limit() < MAX_ROW_CHARACTERS:
         csv.field_size_limit(MAX_ROW_CHARACTERS)
     lines = bounded_lines(file)
@@ -71,10 +73,10 @@ def read_separated(file: TextIO, wanted: Collection[str]) -> Iterator[Row]:
     if not (layout := _find_layout(head, wanted)):
         if any(line.strip() for line in lines):
             raise TableError(f"no header in the first {_HEAD_CHARACTERS:,} characters")
-        return
+        return Grid({}, iter(()))
     records = _records(chain(head[layout.lines_above :], lines), layout)
     next(records)
-    yield from rows_under(layout, records, wanted)
+    return grid_under(layout, records, wanted)
 
 
 class Header(NamedTuple):
@@ -100,14 +102,15 @@ def grid_layout(top: list[Record], wanted: Collection[str]) -> _Layout:
     return replace(_layout_of(records, ",", {fold(name) for name in wanted}, False), unit="row")
 
 
-def rows_under(
-    layout: _Layout, records: Iterator[Record], wanted: Collection[str]
-) -> Iterator[Row]:
+def grid_under(layout: _Layout, records: Iterator[Record], wanted: Collection[str]) -> Grid:
     """The records below a header, under its names."""
-    names, unit = _names(layout, wanted), layout.unit
-    count, width = len(names), layout.width
-    keep = wanted if isinstance(wanted, Only) else names
-    kept = [(name, at) for at, name in enumerate(names) if name and name in keep]
+    names = _names(layout, wanted)
+    columns = {name: at for at, name in enumerate(names) if name}
+    return Grid(columns, _checked(records, layout, len(names)), layout.unit)
+
+
+def _checked(records: Iterator[Record], layout: _Layout, count: int) -> Iterator[Record]:
+    unit, width = layout.unit, layout.width
     repeat = None if layout.header_could_be_data else layout.header
     last_line, last_cells = 0, [""]
     for line, cells in records:
@@ -121,7 +124,7 @@ def rows_under(
                 f"{layout.lines_above + 1} has {count}; {fix}"
             )
         last_line, last_cells = line, cells
-        yield Row(f"{unit} {line}", {name: cells[at] for name, at in kept})
+        yield line, cells
     if _is_total(last_cells, layout):
         raise TableError(
             f"{unit} {last_line}: the last row looks like a total; delete it, or move it up if not"

@@ -23,8 +23,22 @@ class Row(NamedTuple):
     values: dict[str, Any]
 
 
-class Only(frozenset[str]):
-    """Wanted columns, where a reader may save time by leaving the others out."""
+Record = tuple[int, list[str]]
+"""The cells of one row, and the line that it starts on."""
+
+
+class Grid(NamedTuple):
+    """A spreadsheet below its header."""
+
+    columns: dict[str, int]
+    """Each named column's place in a record."""
+    records: Iterator[Record]
+    unit: str = "line"
+
+    def rows(self) -> Iterator[Row]:
+        columns = list(self.columns.items())
+        for line, cells in self.records:
+            yield Row(f"{self.unit} {line}", {name: cells[at] for name, at in columns})
 
 
 class TableError(ValueError):

@@ -1,29 +1,37 @@
 """The one reader of row files: JSON lines, JSON, CSV, TSV and Excel."""
 
-from collections.abc import Collection, Generator, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from voirdire.errors import InputError
 from voirdire.files.cells import read_list, read_number
-from voirdire.files.csv_rows import read_separated
+from voirdire.files.csv_rows import separated_grid
 from voirdire.files.json_rows import read_json, read_json_lines
-from voirdire.files.rows import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_ROWS, Row, TableError
+from voirdire.files.rows import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_ROWS, Grid, Row, TableError
 from voirdire.files.storage import open_text, reading
 
-__all__ = ["SPREADSHEETS", "SUFFIXES", "Row", "read_list", "read_number", "read_rows"]
+__all__ = [
+    "SPREADSHEETS",
+    "SUFFIXES",
+    "Row",
+    "read_columns",
+    "read_list",
+    "read_number",
+    "read_rows",
+]
 
-_FORMATS = {
+_JSON_FORMATS = {
     ".jsonl": (read_json_lines, MAX_FILE_BYTES),
     ".ndjson": (read_json_lines, MAX_FILE_BYTES),
     ".json": (read_json, MAX_JSON_BYTES),
-    ".csv": (read_separated, MAX_FILE_BYTES),
-    ".tsv": (read_separated, MAX_FILE_BYTES),
 }
-SUFFIXES = (*_FORMATS, ".xlsx")
+_BATCH_ROWS = 512
 SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 """The formats in which every cell is text."""
+SUFFIXES = (*_JSON_FORMATS, *SPREADSHEETS)
 
 
 def read_rows(path: Path, wanted: Collection[str] = ()) -> Iterator[Row]:
@@ -37,22 +45,53 @@ def read_rows(path: Path, wanted: Collection[str] = ()) -> Iterator[Row]:
     """
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"can't read rows from {path}; save it as one of {', '.join(SUFFIXES)}")
-    with closing(_rows(path, wanted)) as rows:
-        try:
-            yield from islice(rows, MAX_ROWS)
-            if extra := next(rows, None):
-                raise TableError(f"{extra.where}: past the limit of {MAX_ROWS:,} rows")
-        except TableError as error:
-            raise InputError(f"{path}: {error}") from None
+    with _naming(path), _rows(path, wanted) as rows:
+        yield from islice(rows, MAX_ROWS)
+        if extra := next(rows, None):
+            raise _too_long(extra.where)
 
 
-def _rows(path: Path, wanted: Collection[str]) -> Generator[Row]:
-    if path.suffix.lower() in _FORMATS:
-        read, max_bytes = _FORMATS[path.suffix.lower()]
+def read_columns(path: Path, wanted: Collection[str]) -> Iterator[dict[str, list[str]]]:
+    """The wanted columns that one of `SPREADSHEETS` has, in batches. Quicker than `read_rows`."""
+    with _naming(path), _grid(path, wanted) as grid:
+        records = map(itemgetter(1), islice(grid.records, MAX_ROWS))
+        places = {name: at for name, at in grid.columns.items() if name in wanted}
+        while batch := list(islice(records, _BATCH_ROWS)):
+            yield {name: [cells[at] for cells in batch] for name, at in places.items()}
+        if extra := next(grid.rows(), None):
+            raise _too_long(extra.where)
+
+
+def _too_long(where: str) -> TableError:
+    return TableError(f"{where}: past the limit of {MAX_ROWS:,} rows")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except TableError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def _rows(path: Path, wanted: Collection[str]) -> Iterator[Iterator[Row]]:
+    if path.suffix.lower() in SPREADSHEETS:
+        with _grid(path, wanted) as grid:
+            yield grid.rows()
+    else:
+        read, max_bytes = _JSON_FORMATS[path.suffix.lower()]
         with open_text(path, max_bytes=max_bytes, newline="") as file:
-            yield from read(file, wanted)
-        return
-    from voirdire.files.xlsx_rows import read_workbook
+            yield read(file, wanted)
 
-    with reading(path):
-        yield from read_workbook(path, wanted)
+
+@contextmanager
+def _grid(path: Path, wanted: Collection[str]) -> Iterator[Grid]:
+    if path.suffix.lower() == ".xlsx":
+        from voirdire.files.xlsx_rows import workbook_grid
+
+        with reading(path):
+            yield workbook_grid(path, wanted)
+    else:
+        with open_text(path, max_bytes=MAX_FILE_BYTES, newline="") as file:
+            yield separated_grid(file, wanted)

@@ -8,17 +8,17 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from voirdire.files.cells import cell_text
-from voirdire.files.csv_rows import HEAD_ROWS, Record, grid_layout, rows_under
-from voirdire.files.rows import MAX_WORKBOOK_BYTES, Row, TableError
+from voirdire.files.csv_rows import HEAD_ROWS, grid_layout, grid_under
+from voirdire.files.rows import MAX_WORKBOOK_BYTES, Grid, Record, TableError
 
 
-def read_workbook(path: Path, wanted: Collection[str]) -> Iterator[Row]:
-    """The rows of the visible sheet that has most of the wanted columns, every cell as text."""
+def workbook_grid(path: Path, wanted: Collection[str]) -> Grid:
+    """The visible sheet that has most of the wanted columns, every cell as text."""
     sheets = _visible_sheets(path)
     tops = {sheet: list(islice(_records(sheet), HEAD_ROWS)) for sheet in sheets}
     layouts = {sheet: grid_layout(top, wanted) for sheet, top in tops.items() if top}
     if not layouts:
-        return
+        return Grid({}, iter(()))
     most = max(layout.matches for layout in layouts.values())
     sheet, *rivals = (sheet for sheet, layout in layouts.items() if layout.matches == most)
     if rivals and (most or not wanted):
@@ -28,7 +28,7 @@ def read_workbook(path: Path, wanted: Collection[str]) -> Iterator[Row]:
         )
     layout = layouts[sheet]
     below = (record for record in _records(sheet) if record[0] > layout.lines_above + 1)
-    yield from rows_under(layout, below, wanted)
+    return grid_under(layout, below, wanted)
 
 
 def _visible_sheets(path: Path) -> list[CalamineSheet]:
