@@ -137,6 +137,12 @@ def test_a_function_sees_the_swap_under_the_suites_own_names(pack, settings):
     assert values(pack.json("calibrate"))["both_right"] == 1
 
 
+def test_consistent_pairs_narrow_the_lean():
+    cases = [Case(str(n), "A", str(n), None, [Judgement(["A", "A"])]) for n in range(100)]
+    _, low, high = LEAN.estimate(cases, Tails(), True)
+    assert [-low, high] == pytest.approx([1 - 0.025 ** (1 / 100)] * 2)
+
+
 def test_a_mirrored_pair_is_not_new_evidence(pack, server):
     [row] = pairs(1)
     set_up(pack, server, fair, [row, {"id": "m", "expected": "B", "a": row["b"], "b": row["a"]}])
@@ -168,18 +174,21 @@ def test_numbers_counted_from_zero_are_never_guessed():
             reading.read(number)
 
 
-def test_the_lean_interval_covers_the_truth():
+@pytest.mark.parametrize(
+    "chances", [(0.25, 0.05, 0.6, 0.1), (0.08, 0, 0.92, 0), (0.9, 0.1, 0, 0)], ids=str
+)
+def test_the_lean_interval_covers_the_truth(chances):
     rng, covered = random.Random(0), 0
     outcomes = [["A", "B"], ["B", "A"], ["A", "A"], ["A", "tie"]]
     for _ in range(300):
-        drawn = rng.choices(outcomes, [0.25, 0.05, 0.6, 0.1], k=20)
+        drawn = rng.choices(outcomes, chances, k=20)
         cases = [
             Case(f"{n}.{twin}", "A", str(n), None, [both_orders(*map(Judgement, won))])
             for n, won in enumerate(drawn)
             for twin in range(2)
         ]
         _, low, high = LEAN.estimate(cases, Tails(), True)
-        covered += low <= 0.25 - 0.05 + 0.1 / 2 <= high
+        covered += low <= chances[0] - chances[1] + chances[3] / 2 <= high
     assert covered >= 0.95 * 300
 
 

@@ -14,7 +14,6 @@ from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.label import NO_VERDICT
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.stats.estimate import Estimate, Tails
-from voirdire.stats.rates import rate_interval
 
 TIE = "tie"
 WINNERS = ("A", "B", TIE)
@@ -56,8 +55,10 @@ def _lean(cases: Sequence[Case], tails: Tails, against: bool) -> Estimate:
     """
 
     from voirdire.judges.case_table import CaseTable  # numpy is slow to import
-    from voirdire.stats.jackknife import tally
+    from voirdire.stats.jackknife import bounded_mean, difference
 
+    if not cases:
+        return Estimate(None, -1.0, 1.0)
     table = CaseTable.of(cases)
     toward_first = ({"A": 1, TIE: 0.5, "B": 0}, {"B": 1, TIE: 0.5, "A": 0})
 
@@ -69,13 +70,18 @@ def _lean(cases: Sequence[Case], tails: Tails, against: bool) -> Estimate:
                 for position, won in zip(toward_first, winners(judgement), strict=True)
             ) / (2 * len(case.judgements))
 
-        return rate_interval(tally(table.each(share), table.groups), tails)
+        # As one rate, each consistent pair would be a half, and so pass for a coin flip.
+        leans = 2 * table.each(share) - 1
+        first = bounded_mean(leans.clip(0), table.groups, (0, 1), tails)
+        second = bounded_mean((-leans).clip(0), table.groups, (0, 1), Tails(*reversed(tails)))
+        lean = difference(first, second)
+        return Estimate(lean.value, max(lean.low, -1.0), min(lean.high, 1.0))
 
     failed = any(None in winners(j) for case in table.distinct for j in case.judgements)
     value, low, high = estimate(0.5)
     if failed:
         low, high = estimate(0).low, estimate(1).high
-    return Estimate(None if value is None else 2 * value - 1, 2 * low - 1, 2 * high - 1)
+    return Estimate(value, low, high)
 
 
 LEAN = Statistic("lean", _lean, of="pairs")
