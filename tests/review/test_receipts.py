@@ -110,6 +110,13 @@ def test_an_unbound_receipt_promotes_and_never_verifies(research, theirs):
     assert "carry no hashes" in result.stdout
 
 
+def test_a_later_failed_run_overrules_an_unbound_receipt(research, theirs, ollama):
+    ollama.script = {"findings": []}
+    research.run("calibrate", "--profile", "hermes-two-pass", "--suite", "seeded-v1", "--fresh")
+    research.review("--profile", "hermes-two-pass")
+    assert "a later run's status is failed" in research.promote("hermes-two-pass").stderr
+
+
 def test_the_example_pack_and_its_receipt(tmp_path):
     pack = shutil.copytree(ROOT / "examples" / "research-pack", tmp_path / "pack")
     result = voirdire.review_claims("01-heat-pumps", pack=pack, heuristic_only=True, progress=False)

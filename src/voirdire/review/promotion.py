@@ -8,8 +8,8 @@ from typing import Any
 from voirdire.admission.bindings import judge_changes
 from voirdire.admission.exam import set_exam
 from voirdire.admission.figures import Status
-from voirdire.admission.receipt import Receipt, read_receipt_data
-from voirdire.admission.store import receipts_folder
+from voirdire.admission.receipt import Receipt, read_receipt, read_receipt_data
+from voirdire.admission.store import PARTIAL, receipts_folder
 from voirdire.admission.verify import verify_exam
 from voirdire.errors import VoirdireError
 from voirdire.judges.pack import Pack
@@ -94,6 +94,11 @@ def _standing(
     receipt = parse_reviewer_receipt(read_receipt_data(path), path)
     if isinstance(receipt, ResearchOsReceipt):
         refused = [] if receipt.status.admitted else [f"its status is {receipt.status} ({path})"]
+        # One run of ours is kept beside an aggregate, but its bad news still counts.
+        if (beside := path.with_suffix(PARTIAL)).exists():
+            later = read_receipt(beside)
+            if later.status.exit_code and not later.cut_short:
+                refused.append(f"a later run's status is {later.status} ({beside})")
         return Standing("unbound", path, receipt, refused)
     current = examined = reviewer_of(receipt)
     if declared and made:
