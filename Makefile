@@ -8,6 +8,7 @@ demo: setup
 
 test: setup
 	$(BIN)/python scripts/install_ollama.py
+	$(BIN)/python scripts/install_chromium.py
 	$(BIN)/pytest
 
 lint: setup

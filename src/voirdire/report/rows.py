@@ -11,6 +11,7 @@ from voirdire.admission.planning import Plan
 from voirdire.admission.receipt import Receipt
 from voirdire.admission.verify import Verification
 from voirdire.auditing.receipt import Audit
+from voirdire.errors import InputError
 from voirdire.gym.records import CrossModelReport, GymHistory, GymReport
 from voirdire.review.records import Review
 from voirdire.seeding.planting import Seeding
@@ -53,6 +54,8 @@ def of_receipt(receipt: Receipt) -> Tables:
 
 
 def _judgements(receipt: Receipt) -> Iterator[Row]:
+    if receipt.suite.split == "holdout":
+        raise InputError("held-out items aren't listed; calibrate with tune=True for the others")
     profile = receipt.examined_profile()
     for case in receipt.cases:
         for run, judgement in enumerate(case.judgements, 1):

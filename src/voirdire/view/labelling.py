@@ -61,8 +61,8 @@ class Labelling:
         self._columns = {name: profile.columns.get(name, name) for name in names}
         self._file = SuiteFile(path, set(self._columns.values()))
         self._places: dict[str, int] = {}
-        self._blind: set[str] = set()
-        """The items found with no label, whose verdicts are never given out."""
+        self._blind: dict[str, datetime] = {}
+        """When an item was found with no label. No verdict from before then is given out."""
         self._steps: list[_Step] = []
         self._judged: set[str] = set()
         self._disputed: dict[str, Case] = {}
@@ -80,6 +80,9 @@ class Labelling:
             if receipt.suite.source == self.source and receipt.kind == self.profile.kind:
                 judged = {case.id: case for case in receipt.cases if case.judgements}
                 self._judged |= judged.keys()
+                for item_id in judged.keys() & self._blind.keys():
+                    if self._blind[item_id] < receipt.created_at:
+                        del self._blind[item_id]
                 latest |= {} if receipt.suite.split == "holdout" else judged
         holdout = self.profile.holdout or 0
         self._disputed = {k: c for k, c in latest.items() if not is_held_out(c.group, holdout)}
@@ -104,7 +107,7 @@ class Labelling:
 
     def question(self, item_id: str) -> Question:
         fields, label = self._judge.seen(self._item(item_id)), self._label(item_id)
-        case = None if item_id in self._blind else self._disputed.get(item_id)
+        case = None if label is None or item_id in self._blind else self._disputed.get(item_id)
         answered = [j for j in case.judgements if not j.failure] if case else []
         if not (case and answered):
             return Question(item_id, fields, label, self._stamp(item_id))
@@ -130,10 +133,6 @@ class Labelling:
             else:
                 self._steps.append(self._write("label", item_id, self._file.source_of(value)))
             return self.question(item_id)
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._steps)
 
     def undo(self) -> Question:
         """Take back the latest step, and return its item."""
@@ -206,7 +205,7 @@ class Labelling:
             except ValueError as error:
                 raise InputError(f"{file.path}: {row.where}: {error}") from None
         self._file, self._places = file, places
-        self._blind.update(self.unlabelled())
+        self._blind |= dict.fromkeys(self.unlabelled(), datetime.now(UTC))
 
     def _values(self, item_id: str) -> dict[str, Any]:
         if item_id not in self._places:

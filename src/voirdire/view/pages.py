@@ -89,7 +89,7 @@ def _badges(standing: Standing) -> Iterator[Text]:
         yield Text("invalid receipt", "bad") if verification.path.exists() else Text("no receipt")
     elif verification.stale:
         yield Text("stale", "unsure")
-        yield Text(f"was {status_word(verification.receipt.status).text}", "quiet")
+        yield Text(f"last result: {status_word(verification.receipt.status).text}", "quiet")
     else:
         yield status_word(verification.receipt.status)
         overruled = verification.receipt.status.admitted and not verification

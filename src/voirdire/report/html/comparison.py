@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from voirdire.admission.comparison import Comparison, PairedMetric
 from voirdire.admission.exam import Exam
-from voirdire.report.blocks import Text, number
+from voirdire.report.blocks import Table, Text, number
 from voirdire.report.comparison import comparison_blocks
 from voirdire.report.html.cases import said
 from voirdire.report.html.listing import Entry, Listing
@@ -31,7 +31,7 @@ def comparison_page(result: Comparison, first: Exam, second: Exam) -> Page:
         "Comparison",
         title,
         Text(f"{better.pop()} is better", "good") if len(better) == 1 else Text(verdict, "unsure"),
-        opening[:1],
+        [opening[0], Table((), [(exam.name, exam.profile.model) for exam in (first, second)])],
         [differences],
         listing if differing else Text("The two gave the same verdict on every item."),
         [*opening[1:], *without(tables, "They differ")],

@@ -10,7 +10,7 @@ from voirdire.report.safety import printable
 Content = str | None | Iterable["Content"]
 
 MOST_ROWS = 500
-SIGNS: dict[Tone, str] = {"good": "✓", "bad": "✕", "unsure": "?", "plain": "–", "quiet": "–"}
+SIGNS: dict[Tone, str] = {"good": "✓", "bad": "✕", "unsure": "?"}
 _VOID = {"input", "meta", "link"}
 
 
@@ -45,7 +45,7 @@ def badge(text: Text | None) -> Markup | None:
     """A word with a sign, so that its colour is never all that tells it from another."""
     if text is None:
         return None
-    sign = tag("span", SIGNS[text.tone], aria_hidden="true")
+    sign = tag("span", SIGNS[text.tone], aria_hidden="true") if text.tone in SIGNS else None
     return tag("span", sign, text.text, class_=f"badge {text.tone}")
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from voirdire.engine.ledger import Answer
 from voirdire.judges.judge import Exchange
 from voirdire.models.protocol import Reply, Request
-from voirdire.report.blocks import Text, Tone, counted
+from voirdire.report.blocks import Text, Tone
 from voirdire.report.html.cases import FAILURE, MISS, RIGHT
 from voirdire.report.html.listing import Entry, Listing
 from voirdire.report.html.page import Page, split_opening
@@ -34,7 +34,7 @@ def reading_page(reading: Reading, answered: Sequence[Answered]) -> Page:
         _verdict(families[0]),
         [Text(" ".join(_sentences(families[0]))), *opening],
         [*map(_forest, families)],
-        Listing(["organization", "arm"], map(_entry, ranked), len(ranked), _ROWS),
+        Listing(["organization", "method", "arm"], map(_entry, ranked), len(ranked), _ROWS),
         tables,
     )
 
@@ -47,17 +47,27 @@ def _verdict(family: Sequence[MethodReading]) -> Text:
     readings = [one.reading for one in family]
     if len(set(readings)) == 1:
         return Text("no contrast") if readings[0] is Verdict.NONE else _word(readings[0])
-    tally = ", ".join(f"{readings.count(one)} {one}" for one in Verdict if one in readings)
-    return Text(tally)
+    return Text(f"a contrast in {readings.count(Verdict.CARRIES)} of {len(readings)} readings")
 
 
 def _sentences(family: Sequence[MethodReading]) -> Iterator[str]:
-    yield f"{METRICS[family[0].metric]}, over {counted(len(family), 'reading')}:"
-    for reading in Verdict:
-        if names := [label(one) for one in family if one.reading is reading]:
-            yield f"{'each of ' * (len(names) > 1)}{', '.join(names)} {SAYS[reading]}."
+    metric = METRICS[family[0].metric].partition(",")[0].lower()
+    findings = [
+        f"{_subject(names, len(family))} {SAYS[reading]}"
+        for reading in Verdict
+        if (names := [label(one) for one in family if one.reading is reading])
+    ]
+    yield f"On {metric}, {'; '.join(findings)}."
     if lost := [label(one) for one in family if one.holm_reading is not one.reading]:
-        yield f"Adjusted for their number, these are inconclusive: {', '.join(lost)}."
+        yield f"Adjusted for their number, {_subject(lost, len(family))} is inconclusive."
+
+
+def _subject(names: Sequence[str], readings: int) -> str:
+    if len(names) == 1:
+        return names[0]
+    if len(names) == readings:
+        return f"each of the {readings} readings"
+    return f"each of {', '.join(names[:-1])} and {names[-1]}"
 
 
 def _forest(family: Sequence[MethodReading]) -> Intervals:
@@ -91,12 +101,15 @@ def _outcome(one: Answered) -> Text:
 
 def _entry(one: Answered) -> Entry:
     prompt, generation, target = one.prompt, one.generation, one.prompt.target
+    arm = one.arm
+    method = "adapter" if arm.adapter else f"{arm.k} retrieved" if arm.k else ""
+    run = "" if arm.position is None else f", partition {arm.position}"
     answer = Answer(prompt.fingerprint, Reply(generation.prediction), 0, generation.seconds)
     fields = {"comments": "\n".join(target.comments), "path": target.path, "before": target.before}
     return Entry(
         target.id,
         _outcome(one),
-        [one.arm.organization, one.arm.key],
+        [arm.organization, method, f"{arm.role}{run}"],
         fields,
         [("reference", target.after), ("failure", generation.failure or "")],
         {"": [Exchange("generator", Request(prompt.messages), answer)]},

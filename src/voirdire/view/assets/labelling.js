@@ -26,6 +26,7 @@
   let epoch = 0; // A failure or a reload drops the steps that were waiting behind it.
   const questions = () => suite.queues[shown].questions;
   const waiting = (queue) => queue.waiting - queue.questions.filter((question) => question.done).length;
+  const anyWaiting = () => Object.values(suite.queues).some(waiting);
 
   async function ask(path, step) {
     const options = step && { method: "POST", body: JSON.stringify(step), headers: { "Content-Type": "application/json" } };
@@ -81,9 +82,7 @@
     inTurn(async () => {
       const before = question.label;
       Object.assign(question, await ask("steps", { action: "label", id: question.id, stamp: question.stamp, answer: value }));
-      const queue = suite.queues[shown];
-      if (place === questions().length && queue.questions.every((q) => q.done) && unsaved === 1) await load();
-      else if (question === questions()[place]) draw();
+      if (question === questions()[place]) draw();
       return `${before === question.label ? "Kept" : "Saved"} ${question.id} as ${question.label}`;
     }, question);
   }
@@ -112,7 +111,7 @@
     );
     note.textContent = `${QUEUES[shown][1]} Each label is saved at once, in ${suite.suite}.`;
     card.replaceChildren(...(question ? asked(question) : [el("p", {}, ending())]));
-    answers.replaceChildren(...(question ? controls(question) : []));
+    answers.replaceChildren(...(question ? controls(question) : anyWaiting() ? [keyed("Enter", "Go on", confirm)] : []));
     (answers.querySelector("input") ?? card).focus({ preventScroll: true });
     scrollTo(0, 0);
   }
@@ -125,7 +124,7 @@
 
   function ending() {
     const left = waiting(suite.queues[shown]);
-    if (left) return `That is the end of this batch, with ${left.toLocaleString("en")} still waiting. Reload to go through them.`;
+    if (left) return `That is the end of this batch, with ${left.toLocaleString("en")} still waiting.`;
     return "Nothing is waiting here. If you changed a label, the receipt is stale until you run voirdire calibrate again.";
   }
 
@@ -139,7 +138,9 @@
     return [...choices, ...fields, ...(enter ? [keyed("Enter", enter, confirm)] : [])];
   }
 
+  // The next batch waits to be asked for, so that one key too many can't label an item unseen.
   function confirm() {
+    if (place === questions().length) return inTurn(() => load(waiting(suite.queues[shown]) ? shown : null).then(() => ""));
     const typed = [...answers.querySelectorAll("input")].filter((input) => input.value.trim());
     answer(typed.length ? Object.fromEntries(typed.map((input) => [input.name, input.value])) : null);
   }

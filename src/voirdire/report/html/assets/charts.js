@@ -5,7 +5,7 @@
   const colour = (tone) => `var(--${tone})`;
   const INK = "var(--ink)";
   const gridStyle = { stroke: "var(--rule)", strokeOpacity: 1 };
-  const tick = d3.format(",~g");
+  const tick = (value) => d3.format(Math.abs(value) < 1e5 ? ",~g" : "~s")(value);
 
   function span({ value, low, high, second, target, higher, tone, limits, axis, zero, band }, width) {
     const stroke = colour(tone);
@@ -17,11 +17,11 @@
       x: { domain: limits, axis: null },
       y: { domain: [-1, 1], axis: null },
       marks: [
-        band && Plot.rect([0], { x1: -band, x2: band, fill: colour("plain"), fillOpacity: 0.13 }),
+        band && Plot.rect([0], { x1: -band, x2: band, fill: colour("plain"), fillOpacity: 0.2 }),
         target !== null && Plot.rect([0], { x1: passing[0], x2: passing[1], y1: -0.6, y2: 0.6, fill: colour("good"), fillOpacity: 0.11 }),
         Plot.gridX(ticks, gridStyle),
         axis && Plot.axisX(ticks, { tickSize: 0, tickPadding: 5, tickFormat: tick }),
-        zero && Plot.ruleX([0], { stroke: INK }),
+        zero && Plot.ruleX([0], { stroke: INK, strokeOpacity: band ? 0.45 : 1 }),
         target !== null && Plot.ruleX([target], { y1: -0.6, y2: 0.6, stroke: INK, strokeWidth: 2 }),
         value !== null && [
           second && line(second, { dy: 10, strokeWidth: 1.5, strokeDasharray: "1 4" }),
@@ -37,7 +37,7 @@
     const last = points.at(-1);
     const [x, y, y1, y2] = [0, 1, 2, 3].map((column) => (point) => point[column]);
     const ticks = d3.ticks(0, last[0], width < 360 ? 4 : 6).filter(Number.isInteger);
-    const title = (p) => `${tick(p[0])} ${of}\n${p[1].toFixed(3)} [${p[2].toFixed(3)}, ${p[3].toFixed(3)}]`;
+    const title = (p) => `${p[0].toLocaleString("en")} ${of}\n${p[1].toFixed(3)} [${p[2].toFixed(3)}, ${p[3].toFixed(3)}]`;
     return {
       height: 210, marginTop: 14, marginBottom: 38, marginLeft: 32, marginRight: 54,
       x: { domain: [0, last[0]], ticks, tickSize: 0, tickFormat: tick, label: of, labelAnchor: "center", labelArrow: false },
