@@ -42,10 +42,12 @@ def scored_gym(pack: Path) -> Path:
     return corpus
 
 
-def seconds(*command: object) -> tuple[float, float]:
+def seconds(*command: object, edited: Path | None = None) -> tuple[float, float]:
     """The median wall and CPU time."""
     times = []
     for _ in range(REPEATS):
+        if edited:
+            edited.write_bytes(edited.read_bytes() + b"\n")
         started, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         subprocess.run([*map(str, command)], check=True, stdout=subprocess.DEVNULL)
         cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
@@ -57,8 +59,8 @@ def measure(pack: Path, corpus: Path) -> None:
     report = (Path(sys.executable).with_name("voirdire"), "gym", "report", "--pack", pack)
     floor, _ = seconds(sys.executable, "-c", FLOOR, corpus)
     print(f"floor: {floor:.2f} s")
-    for name, words in (("one dimension", ["--assessor", "academic"]), ("seven dimensions", [])):
-        wall, cpu = seconds(*report, *words)
+    for name, edited in (("report", None), ("first report after a corpus edit", corpus)):
+        wall, cpu = seconds(*report, edited=edited)
         print(f"{name}: {wall:.2f} s ({cpu:.2f} s of CPU), {wall / floor:.1f} times the floor")
 
 

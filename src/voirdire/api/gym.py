@@ -5,7 +5,6 @@ from pathlib import Path
 
 from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
-from voirdire.api.reports import write_page
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.gym import assessment
@@ -17,7 +16,6 @@ from voirdire.gym.results import Results, Run
 from voirdire.gym.running import prepare, score_corpus
 from voirdire.gym.scaffold import PEOPLE, start_gym
 from voirdire.gym.sheets import Markbook
-from voirdire.report.html.gym import cross_model_page, gym_page
 
 Names = str | Sequence[str] | None
 LISTED = 100
@@ -91,6 +89,10 @@ async def gym_run_async(
     )
     if not finished:
         return assessed
+    # Imported here so that `gym_report`, which writes no page, starts sooner.
+    from voirdire.api.reports import write_page
+    from voirdire.report.html.gym import gym_page
+
     page = write_page(gym_page(assessed, book, finished, sessions), results.folder / "run")
     return assessed.model_copy(update={"report": page})
 
@@ -166,6 +168,9 @@ async def gym_cross_model_async(
             runs[model] = [run for run in done if run]
     notes += _budget_note(job.budget.exhausted)
     agreement = cross_model_report(Markbook(found, results), runs, notes, job.budget)
+    from voirdire.api.reports import write_page
+    from voirdire.report.html.gym import cross_model_page
+
     page = write_page(cross_model_page(agreement), results.folder / "cross-model")
     return agreement.model_copy(update={"report": page})
 

@@ -144,11 +144,13 @@ def _versions(book: Markbook, assessor: str) -> Iterator[Version]:
     for number, run in versions.items():
         found = (book.marks(run, dimension) for dimension in run.dimensions)
         marked = [marks for marks in found if marks]
+        before = [versions[earlier] for earlier in range(1, number)]
+        same_model = [other for other in before if other.model == run.model]
         yield Version(
             version=number,
             model=run.model,
             at=run.at,
-            changed=what_changed(run, versions[number - 1]) if number > 1 else [],
+            changed=what_changed(run, (same_model or before)[-1]) if before else [],
             prompt=run.prompt,
             latest=latest is not None and run.version == latest.version,
             entries={marks.dimension: len(marks.entries) for marks in marked},

@@ -8,6 +8,7 @@ from typing import Any, cast
 from voirdire.admission.layout import declared_group, is_held_out
 from voirdire.errors import InputError, suggest
 from voirdire.files.config import read_yaml, validate
+from voirdire.files.storage import file_digest
 from voirdire.files.tables import read_rows
 from voirdire.gym.settings import GymSettings
 from voirdire.judges.pack import with_overrides
@@ -37,6 +38,8 @@ class Gym:
         self.corpus = self.folder / CORPUS
         document = read_yaml(self.folder / SETTINGS)
         self.settings = document.validate(GymSettings, document.data)
+        self.corpus_digest = file_digest(self.corpus) if self.corpus.is_file() else None
+        """Taken now, since the file may be edited while a run goes on."""
 
     @cached_property
     def entries(self) -> Sequence[Item]:

@@ -164,7 +164,7 @@ class Version(Strict):
     model: str
     at: datetime
     changed: list[str]
-    """What differs from the version before."""
+    """What differs from the version before: on the same model, if there is one."""
     prompt: str | None
     latest: bool
     entries: dict[str, int]

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voirdire.admission.layout import declared_group
-from voirdire.gym.folder import Gym, ranges_of
-from voirdire.gym.results import Replies, Results, Run, Scored, content_of
+from voirdire.gym.folder import Gym
+from voirdire.gym.index import CorpusIndex, corpus_index
+from voirdire.gym.results import Replies, Results, Run, Scored
 from voirdire.judges.score_sheet import ScoreSheet
 from voirdire.models.protocol import Cause
 from voirdire.stats.jackknife import Floats, number_groups
 
 Rows = NDArray[np.int64]
-_NO_RANGE = (np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -60,18 +59,18 @@ class Markbook:
         self._ranges: dict[str, Floats] = {}
 
     @cached_property
-    def _keys(self) -> list[tuple[str, str]]:
-        return [(entry.id, content_of(entry)) for entry in self.gym.entries]
+    def _index(self) -> CorpusIndex:
+        return corpus_index(self.gym, self.results.folder)
 
     @cached_property
     def _groups(self) -> Rows:
-        return number_groups(map(declared_group, self.gym.entries))
+        return number_groups(self._index.groups)
 
     def ranges(self, dimension: str) -> Floats:
         """A row an entry, with NaN for one that leaves the dimension out."""
         if dimension not in self._ranges:
-            ends = (ranges_of(e).get(dimension, _NO_RANGE) for e in self.gym.entries)
-            self._ranges[dimension] = np.fromiter(chain.from_iterable(ends), float).reshape(-1, 2)
+            ends = self._index.ranges.get(dimension, [None, None] * len(self._index.ids))
+            self._ranges[dimension] = np.array(ends, dtype=float).reshape(-1, 2)
         return self._ranges[dimension]
 
     def expected_count(self, dimension: str) -> int:
@@ -94,9 +93,7 @@ class Markbook:
     def _load(self, run: Run) -> tuple[Scored, Rows]:
         if run.file not in self._loaded:
             scored = self.results.load(run)
-            keys = zip(scored.ids, scored.contents, strict=True)
-            stored = {key: place for place, key in enumerate(keys)}
-            places = np.array([stored.get(key, -1) for key in self._keys], dtype=np.int64)
+            places = _places(self._index, scored)
             self._loaded[run.file] = scored, places
         return self._loaded[run.file]
 
@@ -106,9 +103,18 @@ class Markbook:
 
     def describe(self, marks: Marks, row: int) -> dict[str, Any]:
         """The id, name and range of one row."""
-        entry = self.gym.entries[marks.entries[row]]
-        name = str(entry.fields.get("name") or entry.id)
-        return {"id": entry.id, "name": name, "expected": ranges_of(entry)[marks.dimension]}
+        index, place = self._index, marks.entries[row]
+        expected = marks.sheet.ranges[row].tolist()
+        return {"id": index.ids[place], "name": index.names[place], "expected": expected}
+
+
+def _places(index: CorpusIndex, scored: Scored) -> Rows:
+    """Where each of today's entries is among those scored; -1 if it is new or has been edited."""
+    if (index.ids, index.contents) == (scored.ids, scored.contents):
+        return np.arange(len(index.ids))
+    stored = {key: place for place, key in enumerate(zip(scored.ids, scored.contents, strict=True))}
+    keys = zip(index.ids, index.contents, strict=True)
+    return np.array([stored.get(key, -1) for key in keys], dtype=np.int64)
 
 
 def mean_of_runs(scores: Floats) -> Floats:
