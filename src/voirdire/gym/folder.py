@@ -1,5 +1,6 @@
 """A gym's folder in the pack: its settings, its corpus and its assessors as `score` profiles."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from voirdire.suites.items import Item, read_suite
 GYMS = "gyms"
 SETTINGS = "gym.yaml"
 CORPUS = "corpus.jsonl"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ENTRY_FIELDS = ("name", "enrichment", "research")
 
 
@@ -58,7 +60,10 @@ class Gym:
         def read_expected(value: Any) -> Any:
             return read_ranges(value, dimensions, scale)
 
-        return read_suite(self.corpus, read_expected, {}, _ENTRY_FIELDS).items
+        entries = read_suite(self.corpus, read_expected, {}, _ENTRY_FIELDS).items
+        if torn := [e.where for e in entries if _SURROGATE.search(f"{e.id}{e.group}")]:
+            raise InputError(f"{self.corpus}: {torn[0]}: the id or group holds half a character")
+        return entries
 
     def entries_for(self, dimensions: Sequence[str]) -> list[Item]:
         """The entries that have a range on any of the dimensions."""
