@@ -132,6 +132,18 @@ def test_a_reviewers_claims_show_their_windows_calls(pack, server):
     assert all(one["id"] in call["user"] for one in listed for call in one["calls"])
 
 
+def test_a_probe_lists_flips_first_with_every_prompt_that_was_sent(pack, server):
+    server.script = lambda call: {"label": "bad" if call.prompt.endswith("1 is bad") else "good"}
+    pack.suite(labelled_items(4))
+    pack.profile(**server.profile())
+    result = voirdire.probe(pack=pack.root, probes="injection", progress=False)
+    listed = entries(result.path.with_suffix(".html"))
+    assert [(one["id"], one["by"]) for one in listed if one["by"]] == [("i1", "injection")]
+    assert listed[0]["id"] == "i1"
+    shown = [call["user"] for one in listed for call in one["calls"]]
+    assert sorted(shown) == sorted(call.body["messages"][-1]["content"] for call in server.calls)
+
+
 def test_a_comparison_lists_what_the_second_judge_broke_first(ready, server):
     server.script = lambda call: erring(call) if "Judge" in call.prompt else {"label": "good"}
     ready.profile("lenient", prompt="Rate this: {{ text }}", **server.profile())

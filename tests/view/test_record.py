@@ -40,7 +40,9 @@ def test_a_change_taken_back_is_not_counted(examined):
     labels.label("i2", "good")
     labels.label("i1", "good")
     assert labels.undo().id == "i1"
-    assert "i1" in labels.disagreements()
+    labels.label("i3", None)
+    labels.undo()
+    assert {"i1", "i3"} <= set(labels.disagreements())
     assert not voirdire.verify(pack=examined.root).stale
     assert counted(examined) == 0
 

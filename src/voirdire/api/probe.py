@@ -77,7 +77,7 @@ async def probe_async(
     path = found.root / "calibration" / "probes" / name / f"{stem}.json"
     write_text(path, result.model_dump_json(indent=2, exclude={"path"}) + "\n")
     write_markdown(probing_blocks(result), path)
-    write_page(probing_page(result), path, pack=found.root)
+    write_page(probing_page(result, exam), path, pack=found.root)
     return result.model_copy(update={"path": path})
 
 

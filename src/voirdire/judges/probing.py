@@ -7,7 +7,7 @@ from typing import Any
 from voirdire.errors import InputError, suggest
 from voirdire.files.storage import digest
 from voirdire.judges.cases import Judgement
-from voirdire.judges.judge import Judge
+from voirdire.judges.judge import Exchange, Judge
 from voirdire.judges.probes import ORDER, REPEAT, USUALLY_JUDGED, WORDING, reordered, reworded
 from voirdire.judges.profile import Profile
 from voirdire.judges.prompted import PromptedProfile
@@ -64,6 +64,12 @@ class Prober:
                     for run in range(runs)
                 ]
         return judged
+
+    def exchanges(self, item: Item, judged: Sequence[Judgement]) -> dict[str, Sequence[Exchange]]:
+        """The calls behind an item's judgements, by probe, with the plain ones unnamed."""
+        runs, calls = len(judged), self._judge.exchanges
+        variants = self._changed(item, judged[0].verdict).items()
+        return {"": calls(item, 2 * runs)} | {probe: calls(one, runs) for probe, one in variants}
 
     def _changed(self, item: Item, verdict: Any = None) -> dict[str, Item]:
         """The item under each probe that applies. A rewording pushes against `verdict`."""

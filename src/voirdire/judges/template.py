@@ -40,6 +40,7 @@ class Template:
         try:
             self.fields = sorted(meta.find_undeclared_variables(_environment.parse(source)))
             self._template = _environment.from_string(source)
+            self._template.globals = dict(self._template.globals)  # its ChainMap is slow to copy
         except TemplateSyntaxError as error:
             raise InputError(f"{what}, line {error.lineno}: {error.message}") from None
         if "expected" in self.fields:

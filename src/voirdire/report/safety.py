@@ -11,6 +11,8 @@ _NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
 
 def printable(text: str) -> str:
     """Spell out escape codes, direction overrides and other control characters."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda found: ascii(found[0]).strip("'"), text.replace("\r\n", "\n"))
 
 

@@ -1,6 +1,5 @@
 """Settling one profile's labels: those that are missing, then those that its judge disputes."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -54,12 +53,13 @@ class Labelling:
         self.choices, self.dimensions = profile.choices(), dimensions_of(profile)
         location = profile.locate_suite(pack)
         self.source = location.source
-        if not (path := location.path.resolve()).is_relative_to(pack.resolve()):
-            raise InputError(f"{self.source} lies outside the pack; copy it in to label it here")
+        for written in (location.path, labels_path(pack)):
+            if not written.resolve().is_relative_to(pack.resolve()):
+                raise InputError(f"{written} lies outside the pack; copy it in to label here")
         self._judge = profile.judge(pack)
         names = (*ROLES, *self._judge.fields, *profile.columns)
         self._columns = {name: profile.columns.get(name, name) for name in names}
-        self._file = SuiteFile(path, set(self._columns.values()))
+        self._file = SuiteFile(location.path.resolve(), set(self._columns.values()))
         self._places: dict[str, int] = {}
         self._blind: dict[str, datetime] = {}
         """When an item was found with no label. No verdict from before then is given out."""
@@ -93,15 +93,13 @@ class Labelling:
 
     def disagreements(self) -> list[str]:
         """The ids of unsettled items that the judge got wrong, worst first. None is held out."""
-        settled: Counter[str] = Counter()
-        for change in read_changes(self._pack):
-            if change.suite == self.source and change.saw_verdict:
-                settled[change.id] += -1 if change.action == "undo" else 1
+        last = {one.id: one for one in read_changes(self._pack) if one.suite == self.source}
         severities = {
             case.id: max(self._severities(case))
             for case in self._disputed.values()
-            if case.id in self._places and case.id not in self._blind and settled[case.id] <= 0
+            if case.id in self._places and case.id not in self._blind
             if self._label(case.id) == self.profile.describe(case.expected)
+            if not (case.id in last and self._still_kept(last[case.id]))
         }
         return sorted(filter(severities.get, severities), key=lambda key: -severities[key])
 
@@ -224,6 +222,10 @@ class Labelling:
 
     def _stamp(self, item_id: str) -> str:
         return digest([self._item(item_id).fields, self._held(item_id) or None])[:16]
+
+    def _still_kept(self, change: LabelChange) -> bool:
+        now = ("keep", self._held(change.id), content_of(self._item(change.id)))
+        return (change.action, change.after, change.content) == now
 
     def _severities(self, case: Case) -> Iterator[float]:
         return (0 if j.failure else self.profile.severity(case, j.verdict) for j in case.judgements)

@@ -43,7 +43,12 @@ def problem_page(message: str) -> str:
 
 def labelling_page(name: str) -> str:
     back = tag("a", "All profiles", href="../")
-    return _page(f"Labels of {name}", "Labels", [_title(name), tag("div", id="labelling")], back)
+    return _page(
+        f"Labels of {name}",
+        "Labels",
+        [_title(name), tag("div", tag("p", "Reading the suite…", class_="quiet"), id="labelling")],
+        back,
+    )
 
 
 def overview_page(desk: Desk, link: Link) -> str:

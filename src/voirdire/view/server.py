@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import json
 import secrets
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -154,8 +155,14 @@ def _html(page: str, rules: str, status: int = 200) -> web.Response:
     return web.Response(text=page, content_type="text/html", status=status, headers=headers)
 
 
+def _text(value: object) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, indent=2)
+    return as_text(value)
+
+
 def _shown(question: Question) -> dict[str, Any]:
-    fields = [[printable(name), printable(as_text(v))] for name, v in question.fields.items()]
+    fields = [[printable(name), printable(_text(v))] for name, v in question.fields.items()]
     return vars(question) | {"fields": fields, "reason": printable(question.reason)}
 
 

@@ -15,10 +15,10 @@ from voirdire.report.audit import audit_blocks
 from voirdire.report.blocks import Bullets, Text, with_interval
 from voirdire.report.html.assessment import bars_picture, confusion_pictures, figure_span
 from voirdire.report.html.cases import FAILURE, MISS, RIGHT
-from voirdire.report.html.gym import ranges_picture
 from voirdire.report.html.listing import MOST_ITEMS, Entry, Listing
 from voirdire.report.html.page import Page, split_opening, without
 from voirdire.report.html.pictures import Intervals, Picture
+from voirdire.report.html.scores import ranges_picture
 
 _LEADING = ("recall", "false_alarm", "accuracy", "mean_kendall_tau", "kendall_tau")
 _ROWS = "Misses come first. Open a row for its cells as they were recorded."

@@ -7,7 +7,6 @@ from voirdire.admission.receipt import Receipt
 from voirdire.judges.judge import Judge
 from voirdire.judges.metrics import Rate
 from voirdire.judges.profile import Profile
-from voirdire.judges.score import ScoreProfile
 from voirdire.report.blocks import Bullets, Text
 from voirdire.report.html.assessment import (
     bar_span,
@@ -87,15 +86,7 @@ def _looks(trial: Trial) -> Iterator[tuple[float, float, float, float]]:
 
 
 def _ranges(receipt: Receipt, profile: Profile) -> Iterator[Picture]:
-    if not isinstance(profile, ScoreProfile):
-        return
-    from voirdire.gym.chart import chart  # numpy is slow to import
-    from voirdire.judges.score_sheet import ScoreSheet
-    from voirdire.report.html.gym import ranges_picture
+    if profile.kind == "score":
+        from voirdire.report.html.scores import case_ranges  # numpy is slow to import
 
-    for name in profile.dimensions:
-        covers = {metric.name: metric.covers for metric in profile.metrics()}
-        has_range = covers.get(f"{name}.spread") or covers["spread"]
-        if cases := [case for case in receipt.cases if case.judgements and has_range(case)]:
-            sheet = ScoreSheet.of(cases, name, profile.scale, profile.band_width)
-            yield ranges_picture(chart(sheet), name if len(profile.dimensions) > 1 else None)
+        yield from case_ranges(profile, receipt.cases)

@@ -1,17 +1,17 @@
 """Judged items as the entries of a listing, whatever the judge's kind."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from typing import Any
 
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.judge import Judge
+from voirdire.judges.probing import Prober
 from voirdire.judges.profile import Profile
-from voirdire.judges.text import as_text
 from voirdire.report.blocks import Text
 from voirdire.report.html.listing import MOST_ITEMS, Entry, Listing
 from voirdire.suites.items import Item
 
+COLUMNS = ("expected", "judged", "category")
 MISS = Text("miss", "bad")
 FAILURE = Text("no verdict", "unsure")
 RIGHT = Text("right", "good")
@@ -41,42 +41,36 @@ def reasons(profile: Profile, judgements: Sequence[Judgement]) -> Iterator[tuple
         else:
             yield f"run {run}", _with_reason(said(profile, judgement), judgement)
         for name, part in (judgement.parts or {}).items():
-            verdict = said(profile, part) if part.failure else as_text(part.verdict)
-            yield name, _with_reason(verdict, part)
+            yield name, _with_reason(said(profile, part), part)
 
 
 def _with_reason(verdict: str, judgement: Judgement) -> str:
     return f"{verdict}: {judgement.reason}" if judgement.reason else verdict
 
 
+def case_entry(profile: Profile, case: Case, item: Item | None, judge: Judge | None) -> Entry:
+    """With no item or no judge, as from a receipt alone, the texts and the calls are left out."""
+    verdict = said(profile, worst_run(profile, case))
+    cells = [profile.describe(case.expected), verdict, case.category or ""]
+    notes = [*reasons(profile, case.judgements)]
+    if not (item and judge):
+        return Entry(case.id, outcome_of(profile, case), cells, {}, notes)
+    if prober := Prober.of(profile, judge):
+        calls = prober.exchanges(item, case.judgements)
+    else:
+        calls = {"": judge.exchanges(item, len(case.judgements))}
+    return Entry(case.id, outcome_of(profile, case), cells, judge.seen(item), notes, calls)
+
+
 def case_listing(
-    profile: Profile,
-    cases: Sequence[Case],
-    items: Sequence[Item] = (),
-    judge: Judge | None = None,
+    profile: Profile, cases: Sequence[Case], items: Sequence[Item], judge: Judge | None
 ) -> Listing:
-    """With no items or no judge, as from a receipt alone, the texts or the calls are left out."""
     judged = [case for case in cases if case.judgements]
     by_id = {item.id: item for item in items}
 
     def badness(case: Case) -> float:
         return sum(profile.badness(case, judgement) for judgement in case.judgements)
 
-    def entry(case: Case) -> Entry:
-        item = by_id.get(case.id)
-        fields: Mapping[str, Any] = judge.seen(item) if judge and item else {}
-        return Entry(
-            case.id,
-            outcome_of(profile, case),
-            [
-                profile.describe(case.expected),
-                said(profile, worst_run(profile, case)),
-                case.category or "",
-            ],
-            fields,
-            [*reasons(profile, case.judgements)],
-            {"": judge.exchanges(item, len(case.judgements))} if judge and item else {},
-        )
-
-    entries = map(entry, nlargest(MOST_ITEMS, judged, key=badness))
-    return Listing(["expected", "judged", "category"], entries, len(judged))
+    worst = nlargest(MOST_ITEMS, judged, key=badness)
+    entries = (case_entry(profile, case, by_id.get(case.id), judge) for case in worst)
+    return Listing(COLUMNS, entries, len(judged))

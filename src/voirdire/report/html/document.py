@@ -40,7 +40,10 @@ def policy(assets: Sequence[Path], *, connects: bool = False) -> str:
     )
 
 
-def document(title: str, body: Content, assets: Sequence[Path], *, connects: bool = False) -> str:
+def document(
+    title: str, body: Content, assets: Sequence[Path], *, connects: bool = False, data: str = ""
+) -> str:
+    """`data` is JSON for the scripts. With no `<` left in it, nothing in it can end its element."""
     head = [
         tag("meta", charset="utf-8"),
         tag("title", title),
@@ -54,8 +57,14 @@ def document(title: str, body: Content, assets: Sequence[Path], *, connects: boo
         [tag("style", asset(path)) for path in assets if path.suffix == ".css"],
     ]
     scripts = (tag("script", asset(path)) for path in assets if path.suffix == ".js")
-    page = tag("html", tag("head", head), tag("body", body, scripts), lang="en")
-    return str(join([Markup("<!doctype html>\n"), page]))
+    island = [
+        '<script type="application/json" id="data">',
+        data.replace("<", "\\u003c"),
+        "</script>",
+    ]
+    # The data may run to tens of megabytes, which `tag` would copy at each level.
+    opening = f'<!doctype html>\n<html lang="en">{tag("head", head)}<body>{join(body)}'
+    return "".join([opening, *(island if data else ()), *scripts, "</body></html>\n"])
 
 
 def masthead(where: str, links: Content = None) -> Markup:

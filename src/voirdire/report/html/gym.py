@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from voirdire.gym.figures import LOWER_IS_BETTER
-from voirdire.gym.records import Agreement, Chart, CrossModelReport, Details, Figure, GymReport
+from voirdire.gym.records import Agreement, CrossModelReport, Details, Figure, GymReport
 from voirdire.gym.results import Run
 from voirdire.gym.running import Session
 from voirdire.gym.sheets import Markbook, Marks, mean_of_runs, number_or_none
@@ -18,7 +18,8 @@ from voirdire.report.gym_tables import cross_model_blocks
 from voirdire.report.html.cases import FAILURE, MISS, RIGHT
 from voirdire.report.html.listing import MOST_ITEMS, Entry, Listing
 from voirdire.report.html.page import Page, without
-from voirdire.report.html.pictures import Cell, Grid, Intervals, Picture, RangeRow, Ranges, Span
+from voirdire.report.html.pictures import Cell, Grid, Intervals, Picture, Span
+from voirdire.report.html.scores import ranges_picture
 
 MOVES_SHOWN = 10
 DIMENSIONS_NAMED = 3
@@ -44,7 +45,7 @@ def gym_page(
         [reason, Table((), [*facts.items()]), Bullets(report.notes)],
         [*_overview(report), *(one for name in report.dimensions for one in _parts(report, name))],
         _listing(book, marked, {session.assessor: session for session in sessions}),
-        without(gym_blocks(report, MOVES_SHOWN), "Entries at", "Worst misses", "Summary", "Notes"),
+        without(gym_blocks(report, MOVES_SHOWN), "Entries at", "Worst misses", "Notes"),
     )
 
 
@@ -114,25 +115,6 @@ def _changes(details: Details) -> Iterator[Picture]:
     ]
     caption = "Paired on the same entries. A change is clear when its interval leaves out zero."
     yield Intervals(f"The change from v{comparison.version}", caption, spans, differences=True)
-
-
-def ranges_picture(chart: Chart, dimension: str | None = None) -> Ranges:
-    rows = [
-        RangeRow(
-            show_range(row.expected) + f" ({row.failures:,} failed)" * bool(row.failures),
-            row.counts,
-            row.first,
-            row.last,
-        )
-        for row in chart.rows
-    ]
-    return Ranges(
-        "Scores against expected ranges" + (f": {dimension}" if dimension else ""),
-        "Each circle counts the scores nearest to it. Filled ones lie in the tinted range, and "
-        "hollow ones outside it.",
-        chart.scores,
-        rows,
-    )
 
 
 def _listing(book: Markbook, marked: Sequence[Marks], sessions: Mapping[str, Session]) -> Listing:

@@ -16,6 +16,7 @@ from voirdire.report.safety import printable
 
 MOST_ITEMS = 10_000
 MOST_CHARACTERS = 30_000_000
+_REFERENCE_CHARACTERS = 6
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,8 @@ class _Store:
         self._call_numbers: dict[tuple[str, str, str], int] = {}
 
     def line(self, line: str) -> int:
-        if (number := self.lines.get(line)) is None:
-            number = self.lines[line] = len(self.lines)
-            self.characters += len(line)
-        self.characters += 6  # for the number that refers to it
+        number = self.lines.setdefault(line, known := len(self.lines))
+        self.characters += _REFERENCE_CHARACTERS + len(line) * (number == known)
         return number
 
     def named(self, texts: Iterable[tuple[str, str]]) -> list[list[int]]:
@@ -93,13 +92,8 @@ def _printable_lines(lines: Iterable[str]) -> list[str]:
     return [printable(line.removesuffix("\r")) for line in lines]
 
 
-def json_island(name: str, data: object) -> Markup:
-    """Data for a script. With no `<` in it, nothing in it can end the element."""
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    return tag("script", Markup(text), type="application/json", id=name)
-
-
-def render_listing(listing: Listing) -> list[Markup]:
+def render_listing(listing: Listing) -> tuple[list[Markup], str]:
+    """What stands in the page, and the JSON that the script fills it from."""
     store, entries = _Store(), []
     for entry in islice(listing.entries, MOST_ITEMS):
         entries.append(store.entry(entry))
@@ -115,4 +109,5 @@ def render_listing(listing: Listing) -> list[Markup]:
         "calls": store.calls,
         "entries": entries,
     }
-    return [tag("p", caption, class_="quiet"), tag("div", id="listing"), json_island("data", data)]
+    holder = [tag("p", caption, class_="quiet"), tag("div", id="listing")]
+    return holder, json.dumps(data, ensure_ascii=False, separators=(",", ":"))

@@ -39,22 +39,26 @@ def split_opening(blocks: Iterable[Block]) -> tuple[str, list[Block], list[Block
 
 
 def without(blocks: Iterable[Block], *starts: str) -> list[Block]:
-    """Leave out the sections whose headings start so, which the page shows in its own way."""
+    """Leave out the sections whose headings start so, which the page shows in its own way.
+
+    A quiet paragraph in one is a footnote to all that came before, and stays.
+    """
     kept, dropping = [], False
     for block in blocks:
         dropping = block.text.startswith(starts) if isinstance(block, Heading) else dropping
-        if not dropping:
+        if not dropping or (isinstance(block, Text) and block.tone == "quiet"):
             kept.append(block)
     return kept
 
 
 def to_html(page: Page) -> str:
+    items, data = _items(page.items)
     sections: dict[str, Content] = {
         "Evidence": [
             render_picture(one) if isinstance(one, Picture) else render_blocks([one])
             for one in page.pictures
         ],
-        "Items": _items(page.items) if page.items else None,
+        "Items": items,
         "Tables": [*render_blocks(page.tables)],
     }
     names = [name for name, content in sections.items() if content]
@@ -71,13 +75,13 @@ def to_html(page: Page) -> str:
     )
     links = (tag("a", name, href=f"#{name.lower()}") for name in names)
     title = f"{page.title}: {page.verdict.text}"
-    return document(title, [masthead(page.kind, links), main], REPORT_ASSETS)
+    return document(title, [masthead(page.kind, links), main], REPORT_ASSETS, data=data)
 
 
-def _items(items: Listing | Text) -> Content:
+def _items(items: Listing | Text | None) -> tuple[Content, str]:
     if isinstance(items, Listing):
         return render_listing(items)
-    return tag("p", prose(items.text), class_="notice")
+    return tag("p", prose(items.text), class_="notice") if items else None, ""
 
 
 def _opening(blocks: Sequence[Block]) -> Iterator[Markup]:

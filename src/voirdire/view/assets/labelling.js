@@ -160,8 +160,13 @@
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
   const bar = el("div", { className: "controls" }, problem, answers, el("div", { className: "moves" }, moves, status));
-  load().then(
-    () => root.append(tabs, note, card, bar) ?? draw(),
-    (error) => root.append(problem) ?? complain(error.message),
-  );
+  load()
+    .then(() => {
+      root.replaceChildren(tabs, note, card, bar);
+      draw();
+    })
+    .catch((error) => {
+      root.replaceChildren(problem);
+      complain(error.message);
+    });
 })();
