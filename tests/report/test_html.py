@@ -19,11 +19,11 @@ def entries(path):
     data = json.loads(island[1])
 
     def named(texts):
-        return [(lines[name], "\n".join(lines[n] for n in rest)) for name, *rest in texts]
+        return [(pieces[name], "".join(pieces[n] for n in rest)) for name, *rest in texts]
 
-    lines = data["lines"]
+    pieces = data["pieces"]
     return [
-        dict(zip(["id", *data["columns"]], (lines[n] for n in cells), strict=True))
+        dict(zip(["id", *data["columns"]], (pieces[n] for n in cells), strict=True))
         | {"fields": dict(named(fields)), "notes": dict(named(notes))}
         | {"calls": [dict(named(data["calls"][call][1])) for call in calls]}
         for cells, _, fields, notes, calls in data["entries"]
@@ -64,6 +64,18 @@ def test_misses_come_first_with_the_prompts_that_the_server_got(ready, server):
     shown = [(call["system"], call["user"]) for one in listed for call in one["calls"]]
     sent = [tuple(turn["content"] for turn in call.body["messages"]) for call in server.calls]
     assert sorted(shown) == sorted(sent)
+
+
+def test_a_long_rubric_is_stored_once_and_every_prompt_is_still_exact(ready, server):
+    rows = labelled_items(20)
+    ready.suite(
+        [row | {"text": f"A text long enough to cut around: {row['text']}"} for row in rows]
+    )
+    ready.profile(prompt="Weigh every word. " * 200 + "{{ text }}\nOnce more: {{ text }}")
+    report = calibrate(ready).report
+    assert report.read_text().count("Weigh every word.") == 200
+    shown = {call["user"] for one in entries(report) for call in one["calls"]}
+    assert shown == {call.body["messages"][-1]["content"] for call in server.calls}
 
 
 def test_a_resumed_run_shows_the_ledgers_replies(ready):

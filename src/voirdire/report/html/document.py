@@ -62,9 +62,11 @@ def document(
         data.replace("<", "\\u003c"),
         "</script>",
     ]
-    # The data may run to tens of megabytes, which `tag` would copy at each level.
-    opening = f'<!doctype html>\n<html lang="en">{tag("head", head)}<body>{join(body)}'
-    return "".join([opening, *(island if data else ()), *scripts, "</body></html>\n"])
+    # The data may run to tens of megabytes, which `tag` would copy at each level. A browser
+    # reads it fastest in the head, where there is no page yet to lay out as it goes.
+    opening = f'<!doctype html>\n<html lang="en"><head>{join(head)}'
+    closing = f"</head>{tag('body', body, scripts)}</html>\n"
+    return "".join([opening, *(island if data else ()), closing])
 
 
 def masthead(where: str, links: Content = None) -> Markup:

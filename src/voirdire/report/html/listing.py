@@ -17,6 +17,8 @@ from voirdire.report.safety import printable
 MOST_ITEMS = 10_000
 MOST_CHARACTERS = 30_000_000
 _REFERENCE_CHARACTERS = 6
+_WORTH_A_CUT = 24
+_MOST_CUTS = 16
 
 
 @dataclass(frozen=True)
@@ -43,39 +45,55 @@ class Listing:
 
 
 class _Store:
-    """Keeps each distinct line and call once: prompts repeat their template, and share windows."""
+    """Keeps each distinct piece of text, and each call, once.
+
+    A prompt is cut around its item's own texts, which leaves pieces of a template that all share.
+    """
 
     def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
+        self.pieces: dict[str, int] = {}
         self.calls: list[list[Any]] = []
         self.characters = 0
         self._call_numbers: dict[tuple[str, str, str], int] = {}
 
-    def line(self, line: str) -> int:
-        number = self.lines.setdefault(line, known := len(self.lines))
-        self.characters += _REFERENCE_CHARACTERS + len(line) * (number == known)
+    def _piece(self, text: str) -> int:
+        number = self.pieces.setdefault(text, known := len(self.pieces))
+        self.characters += _REFERENCE_CHARACTERS + len(text) * (number == known)
         return number
 
-    def named(self, texts: Iterable[tuple[str, str]]) -> list[list[int]]:
-        return [[self.line(name), *map(self.line, text.split("\n"))] for name, text in texts]
-
-    def call(self, maker: str, exchange: Exchange) -> int:
+    def _call(self, maker: str, exchange: Exchange, own: Sequence[str]) -> int:
         key = maker, exchange.role, exchange.answer.key
         if key not in self._call_numbers:
             self._call_numbers[key] = len(self.calls)
             run = exchange.request.run
-            title = ", ".join(filter(None, [maker or exchange.role, f"run {run}" * (run > 1)]))
-            self.calls.append([self.line(title), self.named(_turns(exchange))])
+            title = (maker or exchange.role) + f", run {run}" * (run > 1)
+            turns = [
+                [*map(self._piece, [name, *_cut(text, own)])] for name, text in _turns(exchange)
+            ]
+            self.calls.append([self._piece(title), turns])
         return self._call_numbers[key]
 
     def entry(self, entry: Entry) -> list[Any]:
+        fields = [(name, as_text(value)) for name, value in entry.fields.items()]
+        notes = [note for note in entry.notes if note[1]]
+        own = [text for _, text in fields + notes if len(text) >= _WORTH_A_CUT][:_MOST_CUTS]
+        own.sort(key=len, reverse=True)
         return [
-            [self.line(text) for text in (entry.id, entry.outcome.text, *entry.cells)],
+            [*map(self._piece, (entry.id, entry.outcome.text, *entry.cells))],
             entry.outcome.tone,
-            self.named((name, as_text(value)) for name, value in entry.fields.items()),
-            self.named(note for note in entry.notes if note[1]),
-            [self.call(maker, one) for maker, made in entry.calls.items() for one in made],
+            [[*map(self._piece, pair)] for pair in fields],
+            [[*map(self._piece, pair)] for pair in notes],
+            [self._call(maker, one, own) for maker, made in entry.calls.items() for one in made],
         ]
+
+
+def _cut(text: str, around: Sequence[str]) -> list[str]:
+    """Pieces that join to give the text."""
+    for at, known in enumerate(around):
+        before, found, after = text.partition(known)
+        if found:
+            return [*_cut(before, around[at + 1 :]), found, *_cut(after, around[at + 1 :])]
+    return [text] if text else []
 
 
 def _turns(exchange: Exchange) -> list[tuple[str, str]]:
@@ -86,10 +104,6 @@ def _turns(exchange: Exchange) -> list[tuple[str, str]]:
     if request.text_pair is not None:
         turns.append(("second text", request.text_pair))
     return [*turns, (f"reply ({reply.failure})" if reply.failure else "reply", reply.text)]
-
-
-def _printable_lines(lines: Iterable[str]) -> list[str]:
-    return [printable(line.removesuffix("\r")) for line in lines]
 
 
 def render_listing(listing: Listing) -> tuple[list[Markup], str]:
@@ -103,9 +117,9 @@ def render_listing(listing: Listing) -> tuple[list[Markup], str]:
     if len(entries) < listing.total:
         caption += f" There is room here for the first {len(entries):,} of {listing.total:,}."
     data = {
-        "columns": _printable_lines(["outcome", *listing.columns]),
+        "columns": [*map(printable, ["outcome", *listing.columns])],
         "signs": SIGNS,
-        "lines": _printable_lines(store.lines),
+        "pieces": [*map(printable, store.pieces)],
         "calls": store.calls,
         "entries": entries,
     }

@@ -1,17 +1,17 @@
 "use strict";
 
-// Lists a report's items. Every text is a list of numbers, each of which names a line.
+// Lists a report's items. Every text is a list of numbers, each of which names a piece of it.
 (() => {
   document.getElementById("no-scripts").remove();
   const island = document.getElementById("data");
   if (!island) return;
   const PAGE = 25;
   const MOST_CHOICES = 200;
-  const { columns, signs, lines, calls, entries } = JSON.parse(island.textContent);
-  const line = (number) => lines[number];
-  const named = (texts) => texts.map(([name, ...rest]) => [line(name), rest.map(line).join("\n")]);
+  const { columns, signs, pieces, calls, entries } = JSON.parse(island.textContent);
+  const piece = (number) => pieces[number];
+  const named = (texts) => texts.map(([name, ...rest]) => [piece(name), rest.map(piece).join("")]);
   const items = entries.map(([cells, tone, fields, notes, made]) => {
-    const [id, ...values] = cells.map(line);
+    const [id, ...values] = cells.map(piece);
     return { id, values, tone, fields, notes, made };
   });
 
@@ -93,7 +93,7 @@
     const made = item.made.flatMap((call, at) => {
       const [title, turns] = calls[call];
       const place = item.made.length > 1 ? ` ${at + 1} of ${item.made.length}` : "";
-      return [el("h3", {}, `Call${place} `, el("small", {}, line(title))), namedTexts(named(turns), "call")];
+      return [el("h3", {}, `Call${place} `, el("small", {}, piece(title))), namedTexts(named(turns), "call")];
     });
     return el("div", { className: "opened" }, namedTexts(named([...item.fields, ...item.notes])), made);
   }
