@@ -89,9 +89,14 @@ def writing(pack: Path) -> tuple[float, float]:
     return sum(spent), whole - sum(spent)
 
 
-def browsing(browser, report: Path) -> tuple[float, float, float]:
-    """The seconds until the page is painted: once opened, after a search, and after a filter."""
+def browsing(browser, report: Path) -> tuple[float, ...]:
+    """The seconds until the page is painted: once opened, after a search, and after a filter.
+
+    The last figure is the tab's processor time for all three, which other programs don't affect.
+    """
     page = browser.new_page()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
 
     def painted(work, *arguments) -> float:
         return seconds(work, *arguments) + seconds(page.evaluate, PAINTED)
@@ -102,12 +107,13 @@ def browsing(browser, report: Path) -> tuple[float, float, float]:
         painted(page.get_by_label("outcome").select_option, "miss"),
     )
     assert page.locator("details").count()
+    metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
     page.close()
-    return times
+    return *times, metrics["ProcessTime"]
 
 
-def medians(work, *arguments) -> list[float]:
-    return [*map(median, zip(*(work(*arguments) for _ in range(REPEATS)), strict=True))]
+def medians(work, *arguments, repeats: int = REPEATS) -> list[float]:
+    return [*map(median, zip(*(work(*arguments) for _ in range(repeats)), strict=True))]
 
 
 def labelling(pack: Path) -> tuple[float, float]:
@@ -125,8 +131,8 @@ def main() -> None:
             with TemporaryDirectory() as folder:
                 write_pack(pack := Path(folder), size)
                 report = voirdire.calibrate(pack=pack, all_items=True, progress=False).report
-                written, rest = medians(writing, pack)
-                opened, searched, filtered = medians(browsing, browser, report)
+                written, rest = medians(writing, pack, repeats=REPEATS if size <= 10_000 else 1)
+                opened, searched, filtered, processor = medians(browsing, browser, report)
                 saved, read = medians(labelling, pack)
                 smallest = smallest or opened
                 print(
@@ -134,6 +140,7 @@ def main() -> None:
                     f"  write  {written:.3f} s, {written / rest:.2f} of the rest of the run\n"
                     f"  open   {opened:.2f} s, {opened / smallest:.1f} of the smallest report's\n"
                     f"  search {searched:.2f} s, filter {filtered:.2f} s\n"
+                    f"  the three took {processor:.2f} s of the tab's processor time\n"
                     f"  label  {saved:.3f} s, {saved / read:.1f} readings of the suite",
                     flush=True,
                 )

@@ -1,7 +1,9 @@
 """Results in a notebook, as DataFrames and as CSV."""
 
 import csv
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,9 @@ from tests.support import gyms, studies
 from tests.support.browser import MARKUP
 from tests.support.packs import labelled_items, oracle
 from voirdire.report.results import _forms
+from voirdire.suites.items import BUNDLED
+
+EXAMPLE = Path(__file__).parents[2] / "examples/research-pack"
 
 
 @pytest.fixture
@@ -53,6 +58,15 @@ def test_the_results_of_a_gym_and_a_study(pack, server):
     folder = studies.finished(pack.root / "study", server)
     check(voirdire.dry_run_study(folder), "organization")
     check(voirdire.read_study(folder, progress=False), "method", "contrast", "low")
+
+
+def test_the_results_of_seeding_and_reviewing(pack):
+    claims = BUNDLED / "demo/claims.jsonl"
+    seeded = voirdire.seed(claims, out=pack.root / "s.jsonl", pack=pack.root, progress=False)
+    check(seeded, "fault")
+    research = shutil.copytree(EXAMPLE, pack.root / "research")
+    review = voirdire.review_claims("01-heat-pumps", pack=research, heuristic_only=True)
+    check(review, "claim_id", "decision")
 
 
 def test_the_items_table_gives_the_receipts_figures(ready, server):

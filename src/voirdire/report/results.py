@@ -28,11 +28,13 @@ from voirdire.report.plan import plan_blocks
 from voirdire.report.probe import probing_blocks
 from voirdire.report.receipt import receipt_blocks
 from voirdire.report.review import review_blocks
+from voirdire.report.review_receipt import research_os_blocks
 from voirdire.report.safety import inert_cell
 from voirdire.report.seed import seeding_blocks
 from voirdire.report.study_dry_run import dry_run_blocks
 from voirdire.report.study_reading import reading_blocks
 from voirdire.review.records import Review
+from voirdire.review.research_os import ResearchOsReceipt
 from voirdire.seeding.planting import Seeding
 from voirdire.study.dry_run import DryRun
 from voirdire.study.results import Reading
@@ -56,6 +58,7 @@ _FORMS: dict[type, tuple[Callable[[Any], Iterable[Block]], Tables]] = {
     Audit: (lambda r: audit_blocks(r, full=False), rows.of_audit),
     Seeding: (seeding_blocks, rows.of_seeding),
     Review: (lambda r: review_blocks(r, full=False), rows.of_review),
+    ResearchOsReceipt: (research_os_blocks, rows.of_research_os),
     GymReport: (lambda r: gym_blocks(r, MISSES_IN_A_NOTEBOOK), rows.of_gym),
     GymHistory: (history_blocks, rows.of_history),
     CrossModelReport: (cross_model_blocks, rows.of_cross_model),

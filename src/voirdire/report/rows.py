@@ -14,6 +14,7 @@ from voirdire.auditing.receipt import Audit
 from voirdire.errors import InputError
 from voirdire.gym.records import CrossModelReport, GymHistory, GymReport
 from voirdire.review.records import Review
+from voirdire.review.research_os import ResearchOsReceipt
 from voirdire.seeding.planting import Seeding
 from voirdire.study.dry_run import DryRun
 from voirdire.study.results import Reading
@@ -119,6 +120,10 @@ def of_seeding(result: Seeding) -> Tables:
 
 def of_review(review: Review) -> Tables:
     return {"claims": _rows(review.claim_reviews), "findings": _rows(review.findings)}
+
+
+def of_research_os(receipt: ResearchOsReceipt) -> Tables:
+    return {"metrics": ({"metric": name} | one._asdict() for name, one in receipt.metrics.items())}
 
 
 def of_gym(report: GymReport) -> Tables:

@@ -21,6 +21,7 @@ from voirdire.judges.review.scorecard import (
     figures,
     point_bars,
 )
+from voirdire.result import Result
 from voirdire.review.reading import Verbatim
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.rates import Tally, rate_interval
@@ -54,7 +55,7 @@ class _Ratios(Verbatim):
     per_run_ratios: list[Ratio]
 
 
-class ResearchOsReceipt(Verbatim):
+class ResearchOsReceipt(Verbatim, Result):
     """A receipt from research-os. It carries no hashes, so nothing ties it to a reviewer."""
 
     schema_version: Literal[1]

@@ -10,7 +10,7 @@ from typing import Any
 
 from voirdire.admission.exam import set_exam
 from voirdire.admission.history import history_path
-from voirdire.admission.receipt import read_receipt
+from voirdire.admission.receipt import Receipt, parse_receipt, read_receipt_data
 from voirdire.admission.store import receipts_folder
 from voirdire.admission.verify import Verification, verify_exam
 from voirdire.errors import InputError, VoirdireError
@@ -18,8 +18,11 @@ from voirdire.files.journal import read_journal
 from voirdire.files.storage import read_text
 from voirdire.judges.pack import Pack
 from voirdire.judges.profile import Profile
+from voirdire.report.blocks import Text
 from voirdire.report.html.calibration import calibration_page
-from voirdire.report.html.page import to_html
+from voirdire.report.html.page import Page, split_opening, to_html
+from voirdire.report.review_receipt import research_os_blocks
+from voirdire.review.receipts import parse_reviewer_receipt
 from voirdire.view.labelling import Labelling
 
 MAX_REPORT_BYTES = 2**28
@@ -114,7 +117,11 @@ class Desk:
         page = path.with_suffix(".html")
         if self.holds(page) and page.stat().st_mtime >= path.stat().st_mtime:
             return read_text(page, max_bytes=MAX_REPORT_BYTES)
-        receipt = read_receipt(path)
+        data = read_receipt_data(path)
+        read = parse_reviewer_receipt if "schema_version" in data else parse_receipt
+        if not isinstance(receipt := read(data, path), Receipt):
+            title, opening, tables = split_opening(research_os_blocks(receipt))
+            return to_html(Page("Calibration", title, Text("unbound"), opening, [], None, tables))
         with suppress(InputError):
             profile = receipt.examined_profile()
             if self.holds(suite_path := profile.locate_suite(self.root).path):
