@@ -15,6 +15,8 @@ from voirdire.files.storage import read_text
 
 MAX_BYTES = 2**20
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 2**24
+"""With every alias written out."""
 MAX_DEPTH = 32
 
 Location = tuple[str, ...]
@@ -23,13 +25,7 @@ Location = tuple[str, ...]
 class Strict(BaseModel):
     """A record that rejects unknown keys and never changes."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-        use_attribute_docstrings=True,
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -110,7 +106,7 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_word_or_bool)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_word_or_int)
 _Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )
 
 
@@ -122,7 +118,8 @@ def read_yaml(path: Path) -> Document:
         root = loader.get_single_node()
         if root is None:
             return Document(path, {}, lines)
-        _index(path, root, (), lines)
+        if _index(path, root, (), lines) > MAX_CHARACTERS:
+            raise InputError(f"{path}: its aliases repeat past {MAX_CHARACTERS:,} characters")
         data = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
@@ -136,19 +133,27 @@ def read_yaml(path: Path) -> Document:
     return Document(path, data, lines)
 
 
-def _index(path: Path, node: yaml.Node, at: Location, lines: dict[Location, int]) -> None:
+def _index(path: Path, node: yaml.Node, at: Location, lines: dict[Location, int]) -> int:
+    """Note the line of each key, and return the number of characters under the node."""
     # Aliases are counted as often as they are used, which is what bounds their expansion.
     if len(lines) > MAX_VALUES or len(at) > MAX_DEPTH:
         raise InputError(f"{path} is past the limit of {MAX_VALUES:,} values, {MAX_DEPTH} deep")
     if isinstance(node, yaml.MappingNode):
+        if odd := [key for key, _ in node.value if not isinstance(key, yaml.ScalarNode)]:
+            raise InputError(
+                f"{path}: line {odd[0].start_mark.line + 1}: a key must be plain text. "
+                "If the value starts with {{, put it in quotes"
+            )
         children = [(str(key.value), key, value) for key, value in node.value]
     elif isinstance(node, yaml.SequenceNode):
         children = [(str(position), value, value) for position, value in enumerate(node.value)]
     else:
-        return
+        return len(node.value)
+    characters = 0
     for name, start, child in children:
         line = start.start_mark.line + 1
         if first := lines.get((*at, name)):
             raise InputError(f"{path}: line {line}: {name} is already set on line {first}")
         lines[(*at, name)] = line
-        _index(path, child, (*at, name), lines)
+        characters += len(name) + _index(path, child, (*at, name), lines)
+    return characters

@@ -1,6 +1,7 @@
 """Rows from an Excel workbook, read as its CSV export would be."""
 
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,7 +10,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from voirdire.files.cells import cell_text
 from voirdire.files.csv_rows import HEAD_ROWS, grid_layout, grid_under
-from voirdire.files.rows import MAX_WORKBOOK_BYTES, Grid, Record, TableError
+from voirdire.files.rows import Grid, Record, TableError
+from voirdire.files.xlsx_size import check_workbook
 
 
 def workbook_grid(path: Path, wanted: Collection[str]) -> Grid:
@@ -34,13 +36,11 @@ def workbook_grid(path: Path, wanted: Collection[str]) -> Grid:
 def _visible_sheets(path: Path) -> list[CalamineSheet]:
     try:
         with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise TableError(f"it unpacks past the limit of {MAX_WORKBOOK_BYTES:,} bytes; use CSV")
+            check_workbook(archive)
         with CalamineWorkbook.from_path(path) as book:
             shown = (s for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
             return [book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in shown]
-    except (zipfile.BadZipFile, CalamineError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
         raise TableError("not an Excel workbook, or it has a password; save it as .xlsx") from None
 
 
