@@ -17,7 +17,9 @@ async def ask(job, profile, requests, **settings):
     """The replies, with `None` for those left unasked. `job` may be just the pack's folder."""
     job = job if isinstance(job, Job) else Job(job)
     async with open_engine(ModelSettings(**{**profile, **settings}), job, "scope") as engine:
-        return [answer and answer.reply for answer in await engine.ask(requests, len(requests))]
+        answers = await engine.ask(requests, len(requests))
+    job.finish()
+    return [answer and answer.reply for answer in answers]
 
 
 async def ask_one(job, profile, request="Is it so?", **settings):

@@ -30,6 +30,7 @@ async def check_live(exam: Exam, result: Verification, job: Job) -> None:
         result.add_changes(judge_changes(receipt.judge, bind_judge(exam.profile, judge, exam.pack)))
 
     result.notes.clear()
+    job.will_send(exam.profile.locate_suite(exam.pack).path, judge.models.values())
     async with judge.opened(replace(job, record=False)):
         note_changes()  # the digest is known now, and the version only with a reply
         if not result:

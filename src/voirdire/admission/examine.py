@@ -24,6 +24,7 @@ async def judge_cases(exam: Exam, job: Job) -> None:
     cases = {case.id: case for case in exam.layout.cases}
     items = {item.id: item for item in exam.layout.items}
     asker = exam.prober or exam.judge
+    job.will_send(exam.profile.locate_suite(exam.pack).path, exam.judge.models.values())
     async with exam.judge.opened(job):
         for wanted in rounds(exam.bars, exam.layout.cases, exam.design.test):
             judged = await asker.judge([items[case.id] for case in wanted], exam.profile.runs)

@@ -11,7 +11,8 @@ from typing import Any, Self
 from voirdire.admission.bindings import bind_judge, judge_changes
 from voirdire.admission.exam import Exam
 from voirdire.admission.verify import NotVerifiedError, Verification
-from voirdire.engine.engine import Job, VersionChangedError
+from voirdire.engine.engine import Job
+from voirdire.engine.versions import VersionChangedError
 from voirdire.errors import InputError, VoirdireError
 from voirdire.judges.cases import Judgement
 from voirdire.models.protocol import Cause

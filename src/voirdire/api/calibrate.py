@@ -112,8 +112,8 @@ async def calibrate_async(
         path = path_to_save(found.root, receipt)
         if path.name.endswith(PARTIAL):
             job.progress.note("A fuller receipt stands, so this one is written beside it.")
-    save_receipt(receipt, path)
-    write_page(calibration_page(receipt, exam.layout.items, exam.judge), path, pack=found.root)
+        save_receipt(receipt, path)
+        write_page(calibration_page(receipt, exam.layout.items, exam.judge), path, pack=found.root)
     return Calibration(receipt, path, job.budget.calls)
 
 
@@ -122,7 +122,7 @@ calibrate = blocking(calibrate_async)
 
 def save_receipt(receipt: Receipt, path: Path) -> None:
     """The JSON goes first: it is the one that is enforced."""
-    write_text(path, receipt.to_json())
+    write_text(path, receipt.json_parts())
     write_markdown(receipt_blocks(receipt), path)
 
 

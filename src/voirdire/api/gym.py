@@ -80,21 +80,23 @@ async def gym_run_async(
     sessions = prepare(found, [(n, found.profile(n, model, given)) for n in names], blind=blind)
     with start_job(found.pack, max_calls=max_calls, fresh=fresh, progress=progress) as job:
         done = [await score_corpus(session, results, job) for session in sessions]
-    notes += [f"No entry has a range for {one.assessor}." for one in sessions if not one.entries]
-    notes += _budget_note(job.budget.exhausted)
-    book = Markbook(found, results)
-    finished = [run for run in done if run]
-    assessed = assessment.assess(book, finished, notes, None, listed).model_copy(
-        update={"calls": job.budget.calls, "complete": not job.budget.exhausted}
-    )
-    if not finished:
-        return assessed
-    # Imported here so that `gym_report`, which writes no page, starts sooner.
-    from voirdire.api.reports import write_page
-    from voirdire.report.html.gym import gym_page
+        notes += [
+            f"No entry has a range for {one.assessor}." for one in sessions if not one.entries
+        ]
+        notes += _budget_note(job.budget.exhausted)
+        book = Markbook(found, results)
+        finished = [run for run in done if run]
+        assessed = assessment.assess(book, finished, notes, None, listed).model_copy(
+            update={"calls": job.budget.calls, "complete": not job.budget.exhausted}
+        )
+        if not finished:
+            return assessed
+        # Imported here so that `gym_report`, which writes no page, starts sooner.
+        from voirdire.api.reports import write_page
+        from voirdire.report.html.gym import gym_page
 
-    page = write_page(gym_page(assessed, book, finished, sessions), results.folder / "run")
-    return assessed.model_copy(update={"report": page})
+        page = write_page(gym_page(assessed, book, finished, sessions), results.folder / "run")
+        return assessed.model_copy(update={"report": page})
 
 
 gym_run = blocking(gym_run_async)
@@ -166,13 +168,13 @@ async def gym_cross_model_async(
         for model, own in sessions.items():
             done = [await score_corpus(one, results, job, for_agreement=True) for one in own]
             runs[model] = [run for run in done if run]
-    notes += _budget_note(job.budget.exhausted)
-    agreement = cross_model_report(Markbook(found, results), runs, notes, job.budget)
-    from voirdire.api.reports import write_page
-    from voirdire.report.html.gym import cross_model_page
+        notes += _budget_note(job.budget.exhausted)
+        agreement = cross_model_report(Markbook(found, results), runs, notes, job.budget)
+        from voirdire.api.reports import write_page
+        from voirdire.report.html.gym import cross_model_page
 
-    page = write_page(cross_model_page(agreement), results.folder / "cross-model")
-    return agreement.model_copy(update={"report": page})
+        page = write_page(cross_model_page(agreement), results.folder / "cross-model")
+        return agreement.model_copy(update={"report": page})
 
 
 gym_cross_model = blocking(gym_cross_model_async)

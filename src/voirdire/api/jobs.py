@@ -7,6 +7,7 @@ from pathlib import Path
 from voirdire.engine.engine import Job
 from voirdire.engine.progress import Budget, Progress
 from voirdire.errors import InputError
+from voirdire.files.links import refuse_links_out
 
 
 @contextmanager
@@ -18,6 +19,8 @@ def start_job(
     progress: bool | Progress = True,
     ledgers: Path | None = None,
 ) -> Iterator[Job]:
+    """Write the results inside the block: a command cut short before that is resumed."""
+    refuse_links_out(pack, ".voirdire", "calibration")
     if max_calls is not None and max_calls < 0:
         raise InputError(f"max_calls can't be {max_calls}")
     with ExitStack() as stack:
@@ -25,4 +28,5 @@ def start_job(
             from voirdire.report.progress import show_progress
 
             progress = stack.enter_context(show_progress())
-        yield Job(pack, Budget(max_calls), progress or Progress(), fresh, ledgers)
+        yield (job := Job(pack, Budget(max_calls), progress or Progress(), fresh, ledgers))
+        job.finish()

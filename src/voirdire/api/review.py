@@ -128,19 +128,18 @@ async def review_claims_async(
     commission = Commission(name, None if heuristic_only else reviewer, preset, flags, triaged_only)
     with start_job(found.root, fresh=fresh, progress=progress) as job:
         review = await review_section(opened, commission, job)
-
-    async with store.writing_to(opened):
-        promotion = store.read_promotion(opened)
-        active = name == (promotion.active_profile if promotion else DEFAULT_PROFILE)
-        withheld = _doubts(found, name, review) if active and promotion else []
-        canonical = active and not withheld
-        # The status moves first, as the review records it; running again mends a crash between.
-        if canonical and review.all_accepted and opened.mark_reviewed():
-            review = review.model_copy(update={"promoted_to_reviewed": True})
-        markdown = to_markdown(review_blocks(review))
-        path = store.write_review(opened, name, review, markdown)
-        if canonical:
-            store.write_canonical(opened, review, markdown, timestamp())
+        async with store.writing_to(opened):
+            promotion = store.read_promotion(opened)
+            active = name == (promotion.active_profile if promotion else DEFAULT_PROFILE)
+            withheld = _doubts(found, name, review) if active and promotion else []
+            canonical = active and not withheld
+            # The status moves first, as the review records it; running again mends a crash between.
+            if canonical and review.all_accepted and opened.mark_reviewed():
+                review = review.model_copy(update={"promoted_to_reviewed": True})
+            markdown = to_markdown(review_blocks(review))
+            path = store.write_review(opened, name, review, markdown)
+            if canonical:
+                store.write_canonical(opened, review, markdown, timestamp())
     return ReviewResult(review, path, canonical, withheld, job.budget.calls)
 
 

@@ -11,11 +11,13 @@ from pathlib import Path
 from voirdire.engine.caller import Caller
 from voirdire.engine.ledger import Answer, Ledger, NoLedger, request_key
 from voirdire.engine.progress import Budget, Progress
+from voirdire.engine.versions import Sighting, Versions
 from voirdire.errors import ModelError
 from voirdire.files.journal import Journal, exclusive
 from voirdire.files.storage import digest, untracked_folder
 from voirdire.models.protocol import Model, Reply, Request, TransientError
 from voirdire.models.routes import build_model
+from voirdire.models.sending import check_sending
 from voirdire.models.settings import ModelSettings
 
 OUTAGE_CALLS = 64
@@ -38,23 +40,29 @@ class Job:
     """The folder for ledgers, in place of the pack's `.voirdire`."""
     record: bool = True
     """Whether to use a ledger at all. Production calls and replays don't."""
+    versions: dict[str, Versions] = field(default_factory=dict, repr=False)
+    """What its engines have seen of each model."""
+    closed: list[Ledger] = field(default_factory=list, repr=False)
+    """The ledgers that it has done with."""
 
+    def will_send(self, file: Path, models: Iterable[ModelSettings]) -> None:
+        """Call before a file's items go to models, in case it is none of the pack's."""
+        for note in check_sending(file, self.pack, (model.base_url for model in models)):
+            self.progress.note(note)
 
-class VersionChangedError(ModelError):
-    """The server now reports another model under the same name."""
-
-    def __init__(self, model: str, old: str | None, new: str | None) -> None:
-        self.change = f"the model behind {model} changed from {old} to {new}"
-        super().__init__(
-            f"{self.change}, and one result can't vouch for two. "
-            "Run the command again to examine the new one."
-        )
+    def finish(self) -> None:
+        """Call once the results are written. Until then, a fresh start resumes if asked again."""
+        while self.closed and not self.budget.exhausted:
+            self.closed.pop().finish()
 
 
 class Engine:
     """One open model and its ledger. Get one from `open_engine`."""
 
-    def __init__(self, model: Model, model_digest: str | None, ledger: Ledger, job: Job) -> None:
+    def __init__(
+        self, model: Model, model_digest: str | None, ledger: Ledger, versions: Versions, job: Job
+    ) -> None:
+        self._versions = versions
         self.model = model
         self.digest = model_digest
         self.ledger = ledger
@@ -85,7 +93,7 @@ class Engine:
                     if stored is None:
                         yield key, request
                         continue
-                    self._accept(stored.reply)
+                    self._accept(stored)
                 progress.advance(task, 1)
 
         batches = _batches(unanswered(), self.model.batch_size)
@@ -128,16 +136,19 @@ class Engine:
             if not (self._version_replaced and answer.reply.version == self.version):
                 self.ledger.add(answer)
         for answer in answers:
-            self._accept(answer.reply)
+            self._accept(answer)
         return answers
 
-    def _accept(self, reply: Reply) -> None:
+    def _accept(self, answer: Answer) -> None:
         self._answered += 1
         self._lost_in_a_row = 0
-        self.version = self.version or reply.version
-        if reply.version not in (None, self.version):
+        if (version := answer.reply.version) is None or version == self.version:
+            return
+        if self.version is not None:
             self._version_replaced = True
-            raise VersionChangedError(self.model.settings.model, self.version, reply.version)
+            raise self._versions.changed(self.version, version)
+        self.version = version
+        self._versions.check(Sighting(answer.at, version))
 
 
 def _batches(requests: Iterator[Keyed], size: int) -> Iterator[list[Keyed]]:
@@ -170,14 +181,18 @@ async def open_engine(settings: ModelSettings, job: Job, scope: str) -> AsyncIte
     async with AsyncExitStack() as stack:
         stack.push_async_callback(model.close)
         model_digest = await model.open()
-        if not job.record:
-            yield Engine(model, model_digest, NoLedger(), job)
+        folder = untracked_folder(job.ledgers or job.pack / ".voirdire") if job.record else None
+        key = digest([model.address(), call_shape(model)])[:24]
+        versions = job.versions.setdefault(key, Versions(settings.model, key, model_digest, folder))
+        versions.check_digest(model_digest)
+        if not folder:
+            yield Engine(model, model_digest, NoLedger(), versions, job)
             return
         name = digest([model.address(), model_digest, call_shape(model), scope])[:24]
-        path = untracked_folder(job.ledgers or job.pack / ".voirdire") / f"ledger-{name}.jsonl"
+        path = folder / f"ledger-{name}.jsonl"
         waiting = "Waiting for another command that is calling the same judge."
         await stack.enter_async_context(exclusive(path, lambda: job.progress.note(waiting)))
         ledger = Ledger(path, stack.enter_context(Journal(path)), fresh=job.fresh)
-        yield Engine(model, model_digest, ledger, job)
-        if not job.budget.exhausted:
-            ledger.finish()
+        ledger.version = versions.noted_since(ledger.last_reply_at) or ledger.version
+        yield Engine(model, model_digest, ledger, versions, job)
+        job.closed.append(ledger)

@@ -35,10 +35,12 @@ class Ledger:
     """The replies of one judge since its last fresh start. The newest reply to a request counts."""
 
     def __init__(self, path: Path, journal: Journal, *, fresh: bool) -> None:
-        self._journal = journal
+        self._path, self._journal = path, journal
         self._answers: dict[str, Answer] = {}
         self.version: str | None = None
         """The version that the server last reported."""
+        self.last_reply_at = 0.0
+        """As of its opening."""
         self.start: str | None = None
         """Names this set of replies: a new ledger, or a fresh start, has a new one."""
         self._fresh_unfinished = False
@@ -56,6 +58,7 @@ class Ledger:
             if "key" in record:
                 answer = self._answers[record["key"]] = _answer(path, record)
                 self.version = answer.reply.version or self.version
+                self.last_reply_at = answer.at
             elif record.get("fresh") == "finished":
                 self._fresh_unfinished = False
             elif record.get("format_version") == FORMAT_VERSION:
@@ -92,7 +95,8 @@ class Ledger:
     def finish(self) -> None:
         """End a fresh start. Until then, asking for one again resumes it."""
         if self._fresh_unfinished:
-            self._journal.append({"fresh": "finished"})
+            with Journal(self._path) as journal:  # its own is closed by now
+                journal.append({"fresh": "finished"})
             self._fresh_unfinished = False
 
 

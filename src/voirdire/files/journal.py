@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from voirdire.errors import InputError
+
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 _LOCK_POLL_SECONDS = 0.1
 
@@ -21,10 +23,14 @@ def read_journal(path: Path) -> Iterator[dict[str, Any]]:
         for line in file:
             try:
                 record = json.loads(line)
-            except ValueError:
+            except (ValueError, RecursionError):
                 continue
             if isinstance(record, dict):
                 yield record
+
+
+def journal_line(record: dict[str, Any]) -> str:
+    return _encode(record) + "\n"
 
 
 class Journal:
@@ -32,6 +38,8 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_symlink():  # even within a pack, it could lead to a script such as a git hook
+            raise InputError(f"{path} is a link, and voirdire appends to none; delete it")
         self._file = path.open("a+b")
         if self._file.tell():
             self._file.seek(-1, 2)
@@ -39,7 +47,7 @@ class Journal:
                 self._file.write(b"\n")  # so that a torn line doesn't take the next one with it
 
     def append(self, record: dict[str, Any]) -> None:
-        self._file.write(_encode(record).encode() + b"\n")
+        self._file.write(journal_line(record).encode())
         self._file.flush()
 
     def __enter__(self) -> Self:

@@ -9,8 +9,10 @@ from typing import Any, cast
 from voirdire.admission.layout import declared_group, is_held_out
 from voirdire.errors import InputError, suggest
 from voirdire.files.config import read_yaml, validate
+from voirdire.files.links import refuse_links_out
 from voirdire.files.storage import file_digest
 from voirdire.files.tables import read_rows
+from voirdire.gym.results import RESULTS
 from voirdire.gym.settings import GymSettings
 from voirdire.judges.pack import with_overrides
 from voirdire.judges.score import METRICS, ScoreProfile, read_ranges
@@ -37,6 +39,7 @@ class Gym:
             self.pack, name = here.parent.parent, name or here.name
         self.name = _choose(gym_names(self.pack), name, self.pack)
         self.folder = self.pack / GYMS / self.name
+        refuse_links_out(self.pack, f"{GYMS}/{self.name}/{RESULTS}")
         self.corpus = self.folder / CORPUS
         document = read_yaml(self.folder / SETTINGS)
         self.settings = document.validate(GymSettings, document.data)

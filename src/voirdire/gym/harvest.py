@@ -9,6 +9,7 @@ from voirdire.errors import InputError, suggest
 from voirdire.files.config import Strict
 from voirdire.files.journal import exclusive
 from voirdire.files.json_rows import parse_json
+from voirdire.files.links import refuse_links_out
 from voirdire.files.rows import MAX_FILE_BYTES, MAX_ROW_CHARACTERS
 from voirdire.files.storage import open_text, read_text, untracked_folder, write_text
 from voirdire.gym.folder import CORPUS, Gym, ranges_of
@@ -43,6 +44,7 @@ async def harvest_entry(
     replace: bool,
 ) -> Harvested:
     """Add one entry. Everything is checked first, and every other line stays as it was."""
+    refuse_links_out(gym.pack, gym.corpus.relative_to(gym.pack))
     ranges = _ranges(gym, expected)
     source = _source(data_dir or gym.pack / Path(gym.settings.data_dir).expanduser(), slug)
     slug = source.name

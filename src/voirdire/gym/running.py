@@ -10,7 +10,7 @@ from voirdire.engine.engine import Job, call_shape
 from voirdire.errors import InputError
 from voirdire.files.storage import digest
 from voirdire.gym.blind import blinded
-from voirdire.gym.folder import Gym
+from voirdire.gym.folder import CORPUS, Gym
 from voirdire.gym.results import Replies, Results, Run, Scored, content_of
 from voirdire.judges.prompted import ROLE, PromptedJudge
 from voirdire.judges.score import ScoreProfile
@@ -69,6 +69,7 @@ async def score_corpus(
     judge, profile, runs = session.judge, session.profile, session.profile.runs
     if not session.entries:
         return None
+    job.will_send(results.folder.with_name(CORPUS), judge.models.values())
     async with judge.opened(replace(job, ledgers=results.folder / "ledgers")):
         named = await judge.judge(session.entries, runs)
         blind = await judge.judge(session.blind_entries, runs) if session.blind_entries else None

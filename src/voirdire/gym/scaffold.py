@@ -9,6 +9,7 @@ import yaml
 
 from voirdire.errors import InputError
 from voirdire.files.config import read_yaml, validate
+from voirdire.files.links import refuse_links_out
 from voirdire.files.storage import safe_name, untracked_folder, write_text
 from voirdire.gym.folder import CORPUS, GYMS, SETTINGS
 from voirdire.gym.results import RESULTS
@@ -45,6 +46,7 @@ def start_gym(
 ) -> Path:
     """Write a new gym and return its folder. Nothing that exists is overwritten."""
     folder = pack / GYMS / safe_name(name, "gym")
+    refuse_links_out(pack, folder.relative_to(pack))
     bundled = read_yaml(BUNDLED / PEOPLE / SETTINGS).data
     chosen = {"model": model or bundled["model"], "aliases": bundled["aliases"]}
     if name == PEOPLE and not (empty or dimensions or scale):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from ipaddress import ip_address
 
 from yarl import URL
 
@@ -59,6 +60,13 @@ def key_for(url: URL, provider: Provider, redirected_to: URL | None) -> str | No
 
 def is_home(url: URL, provider: Provider) -> bool:
     return _lies_under(url, URL(provider.home).origin())
+
+
+def is_this_machine(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost"
 
 
 def how_to_pair(url: URL, provider: Provider) -> str:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from voirdire.errors import InputError, suggest
 from voirdire.files.config import read_yaml
+from voirdire.files.links import refuse_links_out
 from voirdire.files.storage import digest, read_text, safe_name, write_text
 from voirdire.judges.review.findings import AnyCase, Lenient, OptionalText, Text
 from voirdire.review.evidence import (
@@ -139,7 +140,8 @@ def open_section(pack: Path, section_id: str) -> Section:
         raise InputError(
             f"{path} has no section {section_id!r}; {suggest(section_id, [*purposes])}"
         )
-    return Section(pack, safe_name(section_id, "section"), purposes[section_id], research)
+    refuse_links_out(pack, f"sections/{safe_name(section_id, 'section')}", "audits", ".voirdire")
+    return Section(pack, section_id, purposes[section_id], research)
 
 
 def claims_digest(claims: list[PackClaim]) -> str:

@@ -71,6 +71,7 @@ async def review_section(section: Section, commission: Commission, job: Job) -> 
         binding = bind_judge(profile, judge, section.pack)
     failures = list(_failures(readings))
     if readings and all(len(r.failures) == len(r.answers) for r in readings):
+        job.finish()  # or --fresh, which the advice names, would resume this attempt
         problem = InputError.listing(f"the review of {section.id}", failures)
         raise ReviewFailedError(
             f"{problem}\nNo window was reviewed ({ReviewFailedError.code}), so nothing was "

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from voirdire.errors import InputError, suggest
-from voirdire.files.journal import Journal, exclusive
-from voirdire.files.storage import safe_name, untracked_folder, write_text
+from voirdire.files.journal import exclusive, journal_line
+from voirdire.files.rows import MAX_FILE_BYTES
+from voirdire.files.storage import open_text, safe_name, untracked_folder, write_text
 from voirdire.review.pack import Section
 from voirdire.review.reading import read_record
 from voirdire.review.records import ClaimReview, Finding, Promotion, Review
@@ -77,6 +78,12 @@ def _write_json(path: Path, value: dict[str, Any]) -> None:
 
 
 def _append(path: Path, records: Sequence[Finding | ClaimReview], now: str) -> None:
-    with Journal(path) as journal:
-        for record in records:
-            journal.append(record.as_json() | {"created_at": now})
+    """The file is replaced whole, as research-os reads it too and would stop at a torn line."""
+    earlier = ""
+    if path.exists():
+        with open_text(path, max_bytes=MAX_FILE_BYTES, newline="") as file:
+            earlier = file.read()
+    if earlier and not earlier.endswith("\n"):
+        earlier += "\n"
+    added = (journal_line(record.as_json() | {"created_at": now}) for record in records)
+    write_text(path, earlier + "".join(added))

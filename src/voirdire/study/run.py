@@ -15,10 +15,18 @@ from voirdire.engine.progress import Progress
 from voirdire.errors import InputError, ModelError, needs_extra, suggest
 from voirdire.files.config import Strict
 from voirdire.files.journal import Journal, exclusive
+from voirdire.files.links import refuse_links_out
 from voirdire.files.storage import untracked_folder
 from voirdire.models.local.worker import run_interruptibly
+from voirdire.models.sending import check_sending
 from voirdire.study import ledger
-from voirdire.study.adapters import Training, adapter_folder, read_training, write_training
+from voirdire.study.adapters import (
+    ADAPTERS_FOLDER,
+    Training,
+    adapter_folder,
+    read_training,
+    write_training,
+)
 from voirdire.study.leakage import check_leakage
 from voirdire.study.ledger import Generation, Record
 from voirdire.study.lock import open_locked
@@ -66,6 +74,7 @@ class Run:
         self.folder, self.options, self._progress = folder, options, progress
         self._started = time.monotonic()
         self._generated = 0
+        refuse_links_out(folder, ledger.RUNS_FOLDER, ADAPTERS_FOLDER)
         design, _ = open_locked(folder)
         self._plan = plan = design.plan
         check_leakage(design)
@@ -76,6 +85,10 @@ class Run:
         self._server = None
         if plan.generator.served:
             self._server = ServedGenerator(plan.generator, options.base_url, options.concurrency)
+            servers = [options.base_url or plan.generator.base_url]
+            for corpus in plan.corpora.values():
+                for note in check_sending(folder / Path(corpus.file).expanduser(), folder, servers):
+                    progress.note(note)
         self._local: LocalGenerator | None = None
         if model := plan.generator.local_model:
             with needs_extra("study", "a study with a local/ model"):

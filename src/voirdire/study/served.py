@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from voirdire.engine.engine import Engine, Job, open_engine
 from voirdire.errors import ModelError
@@ -39,17 +38,16 @@ class ServedGenerator:
         if adapter:
             settings = settings.model_copy(update={"model": f"openai/{adapter[0]}"})
         # The job's ledger is the record. The engine's would only bring back rejected replies.
-        with TemporaryDirectory(prefix="voirdire-") as scratch:
-            async with open_engine(settings, Job(Path(scratch)), "study") as engine:
-                if adapter and isinstance(engine.model, HttpModel):
-                    await _load_adapter(engine.model, adapter[1])
-                waiting = iter(prompts)
-                try:
-                    async with asyncio.TaskGroup() as workers:
-                        for _ in range(min(settings.concurrency, len(prompts))):
-                            workers.create_task(_work(engine, waiting, record))
-                except ExceptionGroup as errors:
-                    raise errors.exceptions[0] from None
+        async with open_engine(settings, Job(Path(), record=False), "study") as engine:
+            if adapter and isinstance(engine.model, HttpModel):
+                await _load_adapter(engine.model, adapter[1])
+            waiting = iter(prompts)
+            try:
+                async with asyncio.TaskGroup() as workers:
+                    for _ in range(min(settings.concurrency, len(prompts))):
+                        workers.create_task(_work(engine, waiting, record))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
 
 
 async def _work(engine: Engine, prompts: Iterator[Prompt], record: Record) -> None:

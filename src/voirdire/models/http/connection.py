@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
 
 from voirdire.errors import InputError, ModelError
-from voirdire.models.keys import hide
+from voirdire.models.http.response import Response
+from voirdire.models.keys import hide, is_this_machine
 from voirdire.models.protocol import Cause, TransientError
 from voirdire.version import __version__
 
@@ -18,15 +17,6 @@ MAX_REPLY_BYTES = 16 * 2**20
 CONNECT_SECONDS = 20
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
-
-
-@dataclass(slots=True)
-class Response:
-    status: int
-    headers: Mapping[str, str]
-    text: str
-    data: object
-    """The text as JSON, or `None` if it isn't JSON."""
 
 
 class Connection:
@@ -96,7 +86,7 @@ def proxy_for(server: URL) -> URL | None:
     """The environment's proxy for a server. aiohttp's `trust_env` would look for it every call."""
     proxies = getproxies()
     proxy = proxies.get(server.scheme) or proxies.get("all")
-    if not proxy or _is_this_machine(server.host or "") or proxy_bypass(server.authority):
+    if not proxy or is_this_machine(server.host or "") or proxy_bypass(server.authority):
         return None
     try:
         url = URL(proxy if "://" in proxy else f"http://{proxy}")
@@ -108,10 +98,3 @@ def proxy_for(server: URL) -> URL | None:
             f"set {server.scheme.upper()}_PROXY to one, or add the host to NO_PROXY"
         )
     return url
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        return host == "localhost"
