@@ -1,11 +1,13 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
 
 import voirdire
-from scripts.write_schema import PATH, schema_text
+from scripts import write_schema
 from tests.support.packs import invoke, labelled_items, oracle
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*.json"))
@@ -20,9 +22,11 @@ def receipt(pack, server):
     return pack.receipt_path()
 
 
-def test_a_receipt_follows_the_published_schema(receipt):
-    assert PATH.read_text(encoding="utf-8") == schema_text(), "run scripts/write_schema.py"
-    jsonschema.validate(json.loads(receipt.read_text()), json.loads(schema_text()))
+def test_a_receipt_follows_the_published_schema(receipt, tmp_path):
+    subprocess.run([sys.executable, write_schema.__file__, tmp_path / "schema.json"], check=True)
+    schema = (tmp_path / "schema.json").read_bytes()
+    assert write_schema.PATH.read_bytes() == schema, "run scripts/write_schema.py"
+    jsonschema.validate(json.loads(receipt.read_text()), json.loads(schema))
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)

@@ -4,18 +4,20 @@ import asyncio
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
 from voirdire.errors import InputError, ModelError, suggest
-from voirdire.models.http.connection import Connection
 from voirdire.models.http.faults import Fault, read_fault
 from voirdire.models.http.model import HttpModel
 from voirdire.models.keys import Provider
 from voirdire.models.protocol import Cause, Reply, Request, TransientError
 from voirdire.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from voirdire.models.http.connection import Connection
 
 DEFAULT_WINDOW = 8192
 PORT = 11434
@@ -182,7 +184,7 @@ class Ollama(HttpModel):
         return f"Get it with: ollama pull {self.name}"
 
 
-async def loaded_window(connection: Connection, server: URL, name: str) -> int | None:
+async def loaded_window(connection: "Connection", server: URL, name: str) -> int | None:
     """The window that Ollama has loaded a model with, if it says."""
     try:
         model = _Listing.model_validate((await connection.send(server / "api/ps")).data).find(name)

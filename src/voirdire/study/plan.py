@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from voirdire.errors import InputError
 from voirdire.files.config import Strict, read_yaml
@@ -23,7 +23,13 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 OrganizationName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,39}$")]
 
 
-class Windows(Strict):
+class _Section(Strict):
+    """A setting's docstring becomes its comment in `plan.yaml`."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Windows(_Section):
     """The first day of each window, in UTC. A window ends where the next begins."""
 
     pilot: date = date(2024, 10, 1)
@@ -42,7 +48,7 @@ class Windows(Strict):
         return self
 
 
-class Corpus(Strict):
+class Corpus(_Section):
     """One organization's examples."""
 
     file: str = ""
@@ -50,7 +56,7 @@ class Corpus(Strict):
     windows: Windows = Windows()
 
 
-class Generator(Strict):
+class Generator(_Section):
     """The model that answers in every arm. Decoding is always greedy, with no penalty."""
 
     model: str = REGISTERED_MODEL
@@ -94,14 +100,14 @@ class Generator(Strict):
         return self.weights if self.served else self.model
 
 
-class Arms(Strict):
+class Arms(_Section):
     """What is run besides the base, own, sibling and foreign arms."""
 
     adapters: bool = True
     random_shots: bool = True
 
 
-class Subset(Strict):
+class Subset(_Section):
     """Cuts a study down. The registered study cuts nothing."""
 
     max_characters: Count | None = None
@@ -110,7 +116,7 @@ class Subset(Strict):
     """Score only the first example of each project's first changes in dev."""
 
 
-class Admissibility(Strict):
+class Admissibility(_Section):
     """What each half's train rows must meet, besides holding `training_size` rows."""
 
     min_projects: Count = 3
@@ -122,7 +128,7 @@ class Admissibility(Strict):
     last_seed: Annotated[Count, Field(le=100_000)] = 2000
 
 
-class Thresholds(Strict):
+class Thresholds(_Section):
     duplicate_jaccard: Similarity = 0.8
     leakage_jaccard: Similarity = 0.7
     """Also flags targets for the near-duplicate re-read."""
@@ -134,7 +140,7 @@ class Thresholds(Strict):
     """A longer row leaves its pool and its training set."""
 
 
-class Seeds(Strict):
+class Seeds(_Section):
     split: int = 0
     bootstrap: int = 7
     random_shots: int = 0
@@ -147,7 +153,7 @@ class Seeds(Strict):
         return seed
 
 
-class Lora(Strict):
+class Lora(_Section):
     """The adapters. Each is trained with its partition's position, from 1, as the seed."""
 
     rank: Count = 32
@@ -167,7 +173,7 @@ class Lora(Strict):
     gradient_clip: float = Field(default=1.0, gt=0)
 
 
-class Assumptions(Strict):
+class Assumptions(_Section):
     """Used by the dry run's projections, and by nothing else."""
 
     discordance: float = Field(default=0.1, gt=0, le=0.5)
@@ -179,7 +185,7 @@ class Assumptions(Strict):
     """Slowest and fastest. The registered pair is one prompt at a time on a GH200."""
 
 
-class Plan(Strict):
+class Plan(_Section):
     """Everything that is fixed before the first generation."""
 
     format_version: Literal[1] = 1

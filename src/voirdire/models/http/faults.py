@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from voirdire.models.http.connection import Response
+from voirdire.models.http.response import Response
 from voirdire.models.protocol import Cause
 
 MESSAGE_CHARACTERS = 400

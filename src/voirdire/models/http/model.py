@@ -5,19 +5,21 @@ from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import ValidationError
 from yarl import URL
 
 from voirdire.errors import InputError, ModelError
-from voirdire.models.http.connection import Connection
 from voirdire.models.http.faults import Fault, read_fault
 from voirdire.models.http.length import too_long, was_cut
 from voirdire.models.http.schemas import strict_schema
 from voirdire.models.keys import Provider, how_to_pair, is_home, key_for, parse_address
 from voirdire.models.protocol import Cause, Model, Reply, Request, TransientError
 from voirdire.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from voirdire.models.http.connection import Connection
 
 _SCHEMA_WORDS = ("format", "schema", "output_config", "grammar", "structured")
 
@@ -85,11 +87,13 @@ class HttpModel(Model):
         return strict_schema(schema, self.schema_keywords)
 
     @property
-    def connection(self) -> Connection:
+    def connection(self) -> "Connection":
         assert self._connection, "the model isn't open"
         return self._connection
 
     async def open(self) -> str | None:
+        from voirdire.models.http.connection import Connection  # aiohttp is slow to import
+
         key = key_for(self.base_url, self.provider, self._environment_url())
         if not key and is_home(self.base_url, self.provider):
             advice = how_to_pair(self.base_url, self.provider)
