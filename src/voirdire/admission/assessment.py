@@ -41,7 +41,7 @@ def assess(profile: Profile, cases: Sequence[Case], design: Design) -> Assessmen
         cautions=cautions,
         recurring_failures=recurring,
         stop=stop,
-        unstable_items=sum(map(_unstable, judged)),
+        unstable_items=sum(_unstable(case) for case in judged if len(case.judgements) > 1),
         categories={
             name: _category(profile, members, design.test)
             for name, members in by_category(cases).items()
@@ -60,7 +60,8 @@ def figure(stream: Stream, test: Test, tails: Tails = Tails()) -> Figure:
 
 
 def count_failures(cases: Sequence[Case]) -> dict[str, int]:
-    causes = Counter(c.value for case in cases for j in case.judgements for c in j.causes())
+    suspect = (j for case in cases for j in case.judgements if j.failure or j.parts)
+    causes = Counter(cause.value for judgement in suspect for cause in judgement.causes())
     return dict(sorted(causes.items()))
 
 

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from operator import attrgetter
 from typing import Literal
 
 from voirdire.judges.cases import Case
@@ -18,6 +21,7 @@ Group = Sequence[Case]
 BOUNDS: dict[Test, LowerBound] = {"sequential": anytime_lower_bound, "fixed": fixed_lower_bound}
 _LOOKS_ALLOWED_FOR = 5
 """A statistic has no anytime bound, so after early stopping its tails are divided by this."""
+_JUDGEMENTS = attrgetter("judgements")
 
 
 class Stream:
@@ -43,13 +47,14 @@ class Stream:
     def catch_up(self, most: int | None = None) -> None:
         """Count the groups that have been judged since the last look, up to `most` in all."""
         end = len(self.groups) if most is None else min(most, len(self.groups))
-        while self.counted < end and all(c.judgements for c in self.groups[self.counted]):
-            group = self.groups[self.counted]
-            self.counted += 1
-            if isinstance(self.metric, Rate):
-                right, failed = _right_and_failed(self.metric, group)
-                self._against[right, len(group)] += 1
-                self._in_favour[min(right + failed, len(group)), len(group)] += 1
+        waiting = map(self.groups.__getitem__, range(self.counted, end))
+        judged = [*takewhile(_is_judged, waiting)]
+        self.counted += len(judged)
+        if isinstance(self.metric, Rate):
+            results = Counter(map(partial(_right_failed_and_size, self.metric), judged))
+            for (right, failed, size), count in results.items():
+                self._against[right, size] += count
+                self._in_favour[min(right + failed, size), size] += count
 
     def replay(self, looks: Iterable[int]) -> Iterator["Stream"]:
         """This stream as it stood after each of a rising number of groups."""
@@ -99,10 +104,19 @@ class Stream:
         return (tally if self.metric.higher_is_better else tally.complement()).rate
 
 
-def _right_and_failed(rate: Rate, group: Group) -> tuple[float, float]:
+def _is_judged(group: Group) -> bool:
+    return all(map(_JUDGEMENTS, group))
+
+
+def _right_failed_and_size(rate: Rate, group: Group) -> tuple[float, float, int]:
+    right = failed = 0.0
+    for case in group:
+        for judgement in case.judgements:
+            credit, lost = rate.credit(case, judgement)
+            right += credit
+            failed += lost
     runs = len(group[0].judgements)
-    credits = [rate.credit(case, judgement) for case in group for judgement in case.judgements]
-    return sum(right for right, _ in credits) / runs, sum(lost for _, lost in credits) / runs
+    return right / runs, failed / runs, len(group)
 
 
 def by_category(cases: Sequence[Case]) -> dict[str, list[Case]]:

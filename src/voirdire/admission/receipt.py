@@ -21,6 +21,7 @@ from voirdire.result import Result
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
+_CASES_START, _CASES_END = ',\n  "cases": [\n    ', "\n  ]\n}\n"
 
 Split = Literal["whole", "tune", "holdout"]
 
@@ -119,16 +120,26 @@ class Receipt(Assessment, Result):
         return self.model_dump(mode="json", exclude={"cases"})
 
     def to_json(self) -> str:
+        return "".join(self.json_parts())
+
+    def json_parts(self) -> Iterator[str]:
         """Indented for reading, with one line to a case so that large ones stay small."""
-        dump_case = TypeAdapter(Case).dump_json
-        cases = ",\n    ".join(dump_case(c, exclude_defaults=True).decode() for c in self.cases)
-        head = json.dumps(self.summary(), indent=2, ensure_ascii=False).removesuffix("\n}")
-        return f'{head},\n  "cases": [\n    {cases}\n  ]\n}}\n'
+        dump_case = TypeAdapter(Case).serializer.to_json
+        yield json.dumps(self.summary(), indent=2, ensure_ascii=False).removesuffix("\n}")
+        yield _CASES_START
+        for position, case in enumerate(self.cases):
+            yield ",\n    " * (position > 0) + dump_case(case, exclude_defaults=True).decode()
+        yield _CASES_END
 
 
-def read_receipt_data(path: Path) -> dict[str, Any]:
+def read_receipt_data(path: Path, *, cases: bool = True) -> dict[str, Any]:
+    """Without `cases`, they are passed over if the file is laid out as it was written."""
+    text = read_text(path, max_bytes=MAX_BYTES)
+    if not cases and text.endswith("}" + _CASES_END):
+        start = text.find(_CASES_START + '{"id":"')
+        text = text[:start] + "}" if start > 0 else text
     try:
-        data = json.loads(read_text(path, max_bytes=MAX_BYTES))
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ReceiptError(path, f"not JSON: {error}") from None
     if not isinstance(data, dict):

@@ -47,5 +47,5 @@ def path_to_save(pack: Path, receipt: Receipt) -> Path:
 
 def _stored(path: Path) -> dict[str, Any]:
     with suppress(ReceiptError):
-        return read_receipt_data(path) if path.exists() else {}
+        return read_receipt_data(path, cases=False) if path.exists() else {}
     return {}

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from voirdire.api.collector import collecting_seldom
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -18,7 +20,8 @@ def blocking(
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         work = function(*args, **kwargs)
-        return _run_beside(work) if _loop_is_running() else asyncio.run(work)
+        with collecting_seldom():
+            return _run_beside(work) if _loop_is_running() else asyncio.run(work)
 
     call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
     return call

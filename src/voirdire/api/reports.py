@@ -5,7 +5,7 @@ from pathlib import Path
 
 from voirdire.files.storage import write_text
 from voirdire.report.blocks import Block
-from voirdire.report.html.page import Page, to_html
+from voirdire.report.html.page import Page, html_parts
 from voirdire.report.markdown import to_markdown
 
 _IGNORED = "# Reports hold the items' text and the raw replies.\n*.html\n"
@@ -19,5 +19,5 @@ def write_page(page: Page, result: Path, *, pack: Path | None = None) -> Path:
     """With `pack`, git is told to leave out the pages among its receipts, which it does keep."""
     if pack and not (ignore := pack / "calibration" / ".gitignore").exists():
         write_text(ignore, _IGNORED)
-    write_text(path := result.with_suffix(".html"), to_html(page))
+    write_text(path := result.with_suffix(".html"), html_parts(page))
     return path

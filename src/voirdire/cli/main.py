@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from voirdire.api.collector import collecting_seldom
 from voirdire.errors import VoirdireError
 from voirdire.version import __version__
 
@@ -42,7 +43,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with collecting_seldom():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except VoirdireError as error:

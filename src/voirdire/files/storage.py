@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from pathlib import Path
@@ -16,7 +16,12 @@ from voirdire.errors import InputError
 
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+_canonical = json.JSONEncoder(
+    sort_keys=True,
+    separators=(",", ":"),
+    check_circular=False,
+    default=lambda value: dict(value) if isinstance(value, Mapping) else str(value),
+).encode
 
 
 @contextmanager
@@ -62,15 +67,18 @@ def read_text(path: Path, *, max_bytes: int) -> str:
         return file.read()
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a file atomically: a reader, or a crash, sees the old text or the new."""
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    """Replace a file atomically: a reader, or a crash, sees the old text or the new.
+
+    A large text is best given in parts, so that it is never whole in memory.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             with suppress(OSError):  # a private file stays private
                 shutil.copymode(path, draft)
-            file.write(text)
+            file.writelines([text] if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -70,7 +70,9 @@ class Judge(ABC):
     def exchanges(self, item: Item, runs: int) -> Sequence[Exchange]:
         """The calls behind an item's judgements, among those made since the judge was opened."""
         first = [*self.requests([item])] if self.answers else []
-        asked = ((role, replace(one, run=run + 1)) for run in range(runs) for role, one in first)
+        asked = first + [
+            (role, replace(one, run=n + 1)) for n in range(1, runs) for role, one in first
+        ]
         return [
             Exchange(role, request, answer)
             for role, request in asked

@@ -1,5 +1,6 @@
 """Suites: items with known answers, read and checked before any call is made."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +11,14 @@ from typing import Any
 from pydantic import JsonValue
 
 from voirdire.errors import InputError
+from voirdire.files.shelf import Shelf
 from voirdire.files.storage import digest
 from voirdire.files.tables import SPREADSHEETS, Row, read_list, read_rows
 
 ROLES = ("id", "expected", "category", "group")
 BUNDLED = Path(__file__).parent / "bundled"
+ITEMS_IN_MEMORY = 10_000
+"""The fields of any further items wait in a temporary file."""
 _MOST_PROBLEMS = 1000
 _GROUP_COLUMNS = ("group", "group_id", "group_name", "groups")
 """Groups that went unread would make every interval too narrow."""
@@ -75,12 +79,17 @@ def read_suite(
     items: dict[str, Item] = {}
     problems: list[str] = []
     columns_seen: dict[str, None] = {}
+    last_columns: list[str] = []
+    shelf = None
     for row in read_rows(path, {*source.values(), *_GROUP_COLUMNS}):
-        columns_seen |= dict.fromkeys(row.values)
-        if "group" not in columns:
-            source["group"] = next((c for c in _GROUP_COLUMNS if c in row.values), "group")
+        if (row_columns := [*row.values]) != last_columns:
+            columns_seen |= dict.fromkeys(last_columns := row_columns)
+            if "group" not in columns:
+                source["group"] = next((c for c in _GROUP_COLUMNS if c in row.values), "group")
+        if len(items) >= ITEMS_IN_MEMORY:
+            shelf = shelf or Shelf()
         try:
-            item = _item(path, row, source, read_expected)
+            item = _item(path, row, source, read_expected, shelf)
             if (first := items.setdefault(item.id, item)) is not item:
                 raise ValueError(f"the id {item.id!r} is already used on {first.where}")
         except ValueError as error:
@@ -145,18 +154,23 @@ def _check_merged_cells(path: Path, items: Sequence[Item]) -> None:
 
 
 def _item(
-    path: Path, row: Row, source: Mapping[str, str], read_expected: Callable[[Any], JsonValue]
+    path: Path,
+    row: Row,
+    source: Mapping[str, str],
+    read_expected: Callable[[Any], JsonValue],
+    shelf: Shelf | None,
 ) -> Item:
     values = row.values
-    item_id, category, group = (
-        name_in(values, source[role]) for role in ("id", "category", "group")
-    )
+    item_id = name_in(values, source["id"])
+    category, group = name_in(values, source["category"]), name_in(values, source["group"])
     if item_id is None:
         raise ValueError(f"{source['id']} is missing")
     if (expected := values.get(source["expected"])) in (None, ""):
         raise ValueError(f"{source['expected']} is missing; label it in `voirdire view`")
     fields = visible_fields(typed_cells(path, values), source)
-    return Item(item_id, read_expected(expected), fields, category, group, row.where)
+    kept = shelf.put(fields) if shelf else fields
+    category = category and sys.intern(category)
+    return Item(item_id, read_expected(expected), kept, category, group, row.where)
 
 
 def visible_fields(values: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
@@ -175,7 +189,7 @@ def typed_cells(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:
 
 def name_in(values: Mapping[str, Any], column: str) -> str | None:
     value = values.get(column)
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         raise ValueError(f"{column} must be text or a number")
     return None if value is None else str(value).strip() or None
 

@@ -26,9 +26,8 @@ Link = Callable[[Path], str]
 
 
 def _page(title: str, where: str, content: Content, links: Content = None) -> str:
-    return document(
-        title, [masthead(where, links), tag("main", content)], VIEW_ASSETS, connects=True
-    )
+    body = [masthead(where, links), tag("main", content)]
+    return "".join(document(title, body, VIEW_ASSETS, connects=True))
 
 
 def _title(text: str) -> Markup:

@@ -1,7 +1,7 @@
 """The frame around every page: its styles and scripts, and a policy that allows nothing else."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -41,8 +41,13 @@ def policy(assets: Sequence[Path], *, connects: bool = False) -> str:
 
 
 def document(
-    title: str, body: Content, assets: Sequence[Path], *, connects: bool = False, data: str = ""
-) -> str:
+    title: str,
+    body: Content,
+    assets: Sequence[Path],
+    *,
+    connects: bool = False,
+    data: Iterable[str] | None = None,
+) -> Iterator[str]:
     """`data` is JSON for the scripts. With no `<` left in it, nothing in it can end its element."""
     head = [
         tag("meta", charset="utf-8"),
@@ -57,16 +62,14 @@ def document(
         [tag("style", asset(path)) for path in assets if path.suffix == ".css"],
     ]
     scripts = (tag("script", asset(path)) for path in assets if path.suffix == ".js")
-    island = [
-        '<script type="application/json" id="data">',
-        data.replace("<", "\\u003c"),
-        "</script>",
-    ]
     # The data may run to tens of megabytes, which `tag` would copy at each level. A browser
     # reads it fastest in the head, where there is no page yet to lay out as it goes.
-    opening = f'<!doctype html>\n<html lang="en"><head>{join(head)}'
-    closing = f"</head>{tag('body', body, scripts)}</html>\n"
-    return "".join([opening, *(island if data else ()), closing])
+    yield f'<!doctype html>\n<html lang="en"><head>{join(head)}'
+    if data is not None:
+        yield '<script type="application/json" id="data">'
+        yield from (part.replace("<", "\\u003c") for part in data)
+        yield "</script>"
+    yield f"</head>{tag('body', body, scripts)}</html>\n"
 
 
 def masthead(where: str, links: Content = None) -> Markup:

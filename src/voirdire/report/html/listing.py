@@ -1,12 +1,12 @@
 """A report's items, as data for `items.js` to list, filter and open."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from markupsafe import Markup
+from pydantic_core import to_json
 
 from voirdire.judges.judge import Exchange
 from voirdire.judges.text import as_text
@@ -19,6 +19,7 @@ MOST_CHARACTERS = 30_000_000
 _REFERENCE_CHARACTERS = 6
 _WORTH_A_CUT = 24
 _MOST_CUTS = 16
+_VALUES_A_PART = 500
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,10 @@ class _Store:
         self._call_numbers: dict[tuple[str, str, str], int] = {}
 
     def _piece(self, text: str) -> int:
-        number = self.pieces.setdefault(text, known := len(self.pieces))
-        self.characters += _REFERENCE_CHARACTERS + len(text) * (number == known)
+        self.characters += _REFERENCE_CHARACTERS
+        if (number := self.pieces.get(text)) is None:
+            number = self.pieces[text] = len(self.pieces)
+            self.characters += len(text)
         return number
 
     def _call(self, maker: str, exchange: Exchange, own: Sequence[str]) -> int:
@@ -106,8 +109,8 @@ def _turns(exchange: Exchange) -> list[tuple[str, str]]:
     return [*turns, (f"reply ({reply.failure})" if reply.failure else "reply", reply.text)]
 
 
-def render_listing(listing: Listing) -> tuple[list[Markup], str]:
-    """What stands in the page, and the JSON that the script fills it from."""
+def render_listing(listing: Listing) -> tuple[list[Markup], Iterator[str]]:
+    """What stands in the page, and in parts the JSON that the script fills it from."""
     store, entries = _Store(), []
     for entry in islice(listing.entries, MOST_ITEMS):
         entries.append(store.entry(entry))
@@ -124,4 +127,18 @@ def render_listing(listing: Listing) -> tuple[list[Markup], str]:
         "entries": entries,
     }
     holder = [tag("p", caption, class_="quiet"), tag("div", id="listing")]
-    return holder, json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return holder, _json_parts(data)
+
+
+def _json_parts(data: Mapping[str, Any]) -> Iterator[str]:
+    """Whole, tens of megabytes would be copied several times on their way to the file."""
+    for position, (key, value) in enumerate(data.items()):
+        yield f'{"," if position else "{"}"{key}":'
+        if not isinstance(value, list):
+            yield to_json(value).decode()
+            continue
+        yield "["
+        for start in range(0, len(value), _VALUES_A_PART):
+            yield "," * (start > 0) + to_json(value[start : start + _VALUES_A_PART]).decode()[1:-1]
+        yield "]"
+    yield "}"

@@ -52,6 +52,10 @@ def without(blocks: Iterable[Block], *starts: str) -> list[Block]:
 
 
 def to_html(page: Page) -> str:
+    return "".join(html_parts(page))
+
+
+def html_parts(page: Page) -> Iterator[str]:
     items, data = _items(page.items)
     sections: dict[str, Content] = {
         "Evidence": [
@@ -78,10 +82,10 @@ def to_html(page: Page) -> str:
     return document(title, [masthead(page.kind, links), main], REPORT_ASSETS, data=data)
 
 
-def _items(items: Listing | Text | None) -> tuple[Content, str]:
+def _items(items: Listing | Text | None) -> tuple[Content, Iterator[str] | None]:
     if isinstance(items, Listing):
         return render_listing(items)
-    return tag("p", prose(items.text), class_="notice") if items else None, ""
+    return tag("p", prose(items.text), class_="notice") if items else None, None
 
 
 def _opening(blocks: Sequence[Block]) -> Iterator[Markup]:

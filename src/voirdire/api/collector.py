@@ -1,0 +1,21 @@
+"""Python's cycle collector, which by default rescans a large suite many times over."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Leaves the collector as it was found, and alone if it is off or already this patient."""
+    before = gc.get_threshold()
+    if not 0 < before[0] < ALLOCATIONS_BETWEEN_COLLECTIONS:
+        yield
+        return
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
