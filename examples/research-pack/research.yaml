@@ -9,8 +9,8 @@ review_profiles:
   smollm2:
     general_model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct
     mode: general
-    review_window: 6
-    notes: Runs in this process, with no server.
+    review_window: 1
+    notes: Runs in this process, one claim at a time.
   hermes-two-pass-deterministic:
     general_model: hermes3:8b
     critic_model: hermes3:8b

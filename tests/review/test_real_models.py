@@ -43,4 +43,5 @@ def test_in_process(research):
 def test_through_ollama(research):
     with real_ollama() as ollama:
         model = f"ollama/{ollama.smollm2('135M')}"
-        take_through(research, model=model, base_url=ollama.url, options={"temperature": 0})
+        options = {"temperature": 0, "num_thread": 1}  # threads spin on a busy machine
+        take_through(research, model=model, base_url=ollama.url, options=options)

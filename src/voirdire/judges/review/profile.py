@@ -30,7 +30,7 @@ QUICK_CHECK = "seeded-v1"
 DEFAULT_SUITE = "seeded-v2"
 BUNDLED_SUITES = (DEFAULT_SUITE, QUICK_CHECK)
 CRITIC_SECONDS = 600
-TOKENS_A_FINDING = 200
+TOKENS_A_FINDING = 300
 
 _LABELS = {fold(label): str(label) for label in (measures.GOOD, *Category)}
 

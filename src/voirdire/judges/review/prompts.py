@@ -8,7 +8,8 @@ from typing import Any
 from voirdire.judges.review.findings import CONFIDENCES, Category, Claim, Pass, Severity
 from voirdire.models.protocol import Message
 
-MAX_SENTENCE_CHARACTERS = 160
+SENTENCE_CHARACTERS = 140
+PHRASE_CHARACTERS = 80
 
 _FAULTS = {
     Category.UNSUPPORTED: "the excerpt doesn't say what the claim asserts, or says otherwise",
@@ -75,15 +76,14 @@ class Brief:
 
     def schema(self, claim_ids: Sequence[str]) -> dict[str, Any]:
         """The reply's schema. Every part is bounded, so that a model that loops still ends."""
-        sentence = {"type": "string", "minLength": 1, "maxLength": MAX_SENTENCE_CHARACTERS}
         most_claims = 1 if self.one_claim_a_finding else len(claim_ids)
         finding = _object(
             claim_ids={**_list(_choice(claim_ids), most_claims), "minItems": 1},
-            summary=sentence,
+            summary=_text(SENTENCE_CHARACTERS),
             category=_choice(self.categories),
             severity=_choice(self.severities),
-            evidence=sentence,
-            required_action=sentence,
+            evidence=_text(PHRASE_CHARACTERS),
+            required_action=_text(PHRASE_CHARACTERS),
             confidence=_choice(CONFIDENCES),
         )
         return _object(findings=_list(finding, len(claim_ids)))
@@ -148,6 +148,10 @@ def _object(**properties: object) -> dict[str, Any]:
 
 def _list(item: object, most: int) -> dict[str, Any]:
     return {"type": "array", "items": item, "maxItems": most}
+
+
+def _text(most: int) -> dict[str, Any]:
+    return {"type": "string", "minLength": 1, "maxLength": most}
 
 
 def _choice(values: Sequence[str]) -> dict[str, Any]:
