@@ -146,3 +146,18 @@ def test_another_provider_never_inherits_the_default_address(pack):
     for model in ("sonnet", "anthropic/other"):
         profile = Gym(pack.root).profile("academic", model)
         assert (profile.base_url, profile.options, profile.attempts) == (None, {}, 1)
+
+
+def test_a_gym_of_functions_needs_no_model_and_says_when_one_was_not_called(pack):
+    (pack.root / "rubric.txt").write_text("3")
+    (pack.root / "from_rubric.py").write_text(
+        "from pathlib import Path\n"
+        "def score(entry):\n"
+        "    return Path(__file__).with_name('rubric.txt').read_text()\n"
+    )
+    pack.write_corpus([e | {"expected": {"academic": [7, 8]}} for e in PEOPLE[:3]])
+    (pack.folder / "gym.yaml").write_text("assessors: {academic: {function: from_rubric:score}}")
+    assert pack.json("run")["notes"] == []
+    (pack.root / "rubric.txt").write_text("7")
+    assert "pass --fresh" in pack.json("run")["notes"][0]
+    assert pack.academic("--fresh")[0]["range_accuracy"]["value"] == 1

@@ -16,6 +16,7 @@ from voirdire.gym.results import Results, Run
 from voirdire.gym.running import prepare, score_corpus
 from voirdire.gym.scaffold import PEOPLE, start_gym
 from voirdire.gym.sheets import Markbook
+from voirdire.models.routes import takes_fields
 
 Names = str | Sequence[str] | None
 LISTED = 100
@@ -79,7 +80,15 @@ async def gym_run_async(
     given = {"runs": runs, "concurrency": concurrency}
     sessions = prepare(found, [(n, found.profile(n, model, given)) for n in names], blind=blind)
     with start_job(found.pack, max_calls=max_calls, fresh=fresh, progress=progress) as job:
-        done = [await score_corpus(session, results, job) for session in sessions]
+        done = []
+        for session in sessions:
+            calls = job.budget.calls
+            done.append(await score_corpus(session, results, job))
+            if done[-1] and job.budget.calls == calls and takes_fields(session.profile.model):
+                notes.append(
+                    f"{session.assessor} wasn't called, as its module is unchanged. If you edited "
+                    "a file that it reads or imports, these scores are old: pass --fresh."
+                )
         notes += [
             f"No entry has a range for {one.assessor}." for one in sessions if not one.entries
         ]

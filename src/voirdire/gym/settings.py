@@ -1,5 +1,6 @@
 """A gym's `gym.yaml`."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -73,6 +74,15 @@ class GymSettings(ModelSettings):
     """The share of the corpus that the gym never shows, so that `calibrate` can use it."""
     data_dir: str = "data"
     """Where `harvest` finds pipeline output, relative to the pack."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _functions_need_no_model(cls, data: Any) -> Any:
+        with suppress(TypeError, LookupError, AttributeError):  # the fields' checks name these
+            functions = [assessor["function"] for assessor in data["assessors"].values()]
+            if "model" not in data and all(functions):
+                return data | {"model": f"python:{functions[0].removeprefix('python:')}"}
+        return data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
