@@ -141,3 +141,12 @@ def test_a_malformed_receipt_stops_promotion(calibrated, text):
 
 def test_a_profile_with_no_review(research):
     assert "has no review by 'p'" in refusal(research, code=2)
+
+
+def test_a_contradiction_found_after_the_review_stops_promotion(calibrated):
+    contradiction = {"contradiction_id": "cnt_1", "claim_ids": [claim_id(1), claim_id(2)]}
+    calibrated.rows("contradictions.jsonl", [contradiction])
+    assert "now has unmapped_contradiction" in refusal(calibrated, "--bump-section-status")
+    calibrated.review("--profile", "p")
+    assert calibrated.promote("p").exit_code == 0
+    assert calibrated.effective()[0] == "needs_contradiction_mapping"

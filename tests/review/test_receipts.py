@@ -71,7 +71,7 @@ def test_a_published_receipt_fills_the_summary(research):
         "strict_category_recall": "5/13 (38%)",
         "unsupported_claim_recall": "2/3 (67%)",
         "notes": "status=conditional_pass model=mistral-nemo:12b arch=two-pass overall=PASS "
-        "decisions=4/6 unbound",
+        "decisions=4/6 unbound reviewed_by=heuristic",
     }
 
 
@@ -124,3 +124,25 @@ def test_the_example_pack_and_its_receipt(tmp_path):
     receipt = voirdire.open_receipt(pack / "calibration/reviewer-profiles/smollm2/seeded-v1.json")
     assert (receipt.runs, receipt.items) == (3, 18)
     assert not voirdire.verify("smollm2", pack=pack, suite="seeded-v1").stale
+
+
+def test_a_research_os_receipt_names_the_reviewer_of_its_profile(theirs, research, ollama):
+    def notes():
+        assert research.promote("theirs").exit_code == 0
+        return research.active()["calibration_summary"]["notes"]
+
+    theirs.parent.rename(theirs.parent.with_name("theirs"))
+    assert research.run("verify", "--profile", "theirs").exit_code == 1
+    ollama.calls.clear()
+    assert research.review("--profile", "theirs").exit_code == 0
+    assert [call.body["model"] for call in ollama.calls] == ["hermes3:8b", "hermes3:8b"]
+    assert notes().endswith(" unbound")
+    research.review("--profile", "theirs", "--model", "judge")
+    assert notes().endswith(" unbound reviewed_by=judge")
+
+
+def test_the_quick_check_claims_no_proof(research, ollama):
+    ollama.script = flawless
+    quick = ("--suite", "seeded-v1", "--runs", 3)
+    result = research.run("calibrate", "--profile", "hermes-two-pass", *quick)
+    assert "every bar is met, over three" in result.stdout

@@ -240,3 +240,21 @@ def test_a_python_reviewer_through_the_async_api(research):
     result = asyncio.run(reviewing)
     assert [*result.decisions.values()] == [*3 * [ACCEPTED], HUMAN]
     assert result.canonical
+
+
+def test_a_claim_that_triage_has_not_seen_keeps_the_section_gated(research, ollama):
+    rows = [{"claim_id": claim_id(1), "decision": "selected_for_review"}]
+    research.rows("claim-triage.jsonl", rows)
+    research.review("--model", "judge", "--triaged-only")
+    research.promote("default", "--bump-section-status")
+    assert research.status() == "gated"
+    rows += [{"claim_id": claim_id(n), "decision": "parked_duplicate"} for n in (2, 3, 4)]
+    research.rows("claim-triage.jsonl", rows)
+    research.review("--model", "judge", "--triaged-only")
+    assert research.status() == "reviewed"
+
+
+def test_a_critic_model_is_not_dropped_in_silence(research, ollama):
+    result = research.review("--model", "judge", "--critic-model", "hermes3:8b")
+    assert (result.exit_code, ollama.calls) == (2, [])
+    assert "--two-pass" in result.stderr

@@ -129,3 +129,11 @@ def test_raw_text_is_read_only_from_inside_the_pack(research):
     result = research.review("--heuristic-only")
     assert result.exit_code == 2
     assert "leads out of the pack" in result.stderr
+
+
+def test_angle_brackets_in_a_quotation_may_be_text(research):
+    research.source(OTHER, "<p>It returns a <code>Vec&lt;T&gt;</code> of items.</p>")
+    quoting = claim(1, source_ids=[OTHER], evidence_excerpt="It returns a Vec<T> of items.")
+    assert found(research, quoting) == []
+    misquoting = quoting | {"evidence_excerpt": "It returns a Vec<U> of items."}
+    assert found(research, misquoting) == [("ungrounded_excerpt", "block")]

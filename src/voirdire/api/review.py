@@ -16,7 +16,7 @@ from voirdire.report.markdown import to_markdown
 from voirdire.report.review import review_blocks
 from voirdire.result import Result
 from voirdire.review import store
-from voirdire.review.pack import open_section
+from voirdire.review.pack import Section, open_section
 from voirdire.review.presets import Reviewers
 from voirdire.review.promotion import (
     DEFAULT_REASON,
@@ -134,7 +134,7 @@ async def review_claims_async(
             withheld = _doubts(found, name, review) if active and promotion else []
             canonical = active and not withheld
             # The status moves first, as the review records it; running again mends a crash between.
-            if canonical and review.all_accepted and opened.mark_reviewed():
+            if canonical and _mark_reviewed(opened, review):
                 review = review.model_copy(update={"promoted_to_reviewed": True})
             markdown = to_markdown(review_blocks(review))
             path = store.write_review(opened, name, review, markdown)
@@ -144,6 +144,12 @@ async def review_claims_async(
 
 
 review_claims = blocking(review_claims_async)
+
+
+def _mark_reviewed(section: Section, review: Review) -> bool:
+    """A claim that neither triage nor the review has seen keeps its section gated."""
+    unseen = review.voirdire and review.voirdire.triaged_only and section.untriaged()
+    return review.all_accepted and not unseen and section.mark_reviewed()
 
 
 def _doubts(pack: Pack, name: str, review: Review) -> list[str]:
@@ -204,14 +210,14 @@ async def promote_review_async(
             promoted_method=review.review_method,
             promoted_reviewer=review.reviewer,
             promotion_reason=stated if len(stated) >= SHORTEST_REASON else DEFAULT_REASON,
-            calibration_summary=summary or summarize(standing),
+            calibration_summary=summary or summarize(standing, review),
             verification=standing.verification,
             receipt=standing.path and standing.path.relative_to(found.root).as_posix(),
         )
         markdown = to_markdown(review_blocks(review))
         store.write_canonical(opened, review, markdown, promotion.promoted_at)
         store.write_promotion(opened, promotion)
-        moved = bump_section_status and review.all_accepted and opened.mark_reviewed()
+        moved = bump_section_status and _mark_reviewed(opened, review)
     return PromotionResult(promotion, store.promotion_path(opened), moved)
 
 

@@ -30,7 +30,10 @@ def reason(result: Assessment) -> str:
     hard = [bar for bar in result.bars if not bar.soft]
     match result.status:
         case Status.TRUSTED_BASELINE:
-            return "Admitted: every bar is proven, over three or more runs."
+            proven = any(bar.rule == "proven" for bar in hard)
+            return (
+                f"Admitted: every bar is {'proven' if proven else 'met'}, over three or more runs."
+            )
         case Status.CONDITIONAL_PASS:
             return f"Admitted: every bar passed. Caution: {'; '.join(result.cautions)}."
         case Status.COMPARISON_ONLY:

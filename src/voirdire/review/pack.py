@@ -91,10 +91,19 @@ class Section:
         claims = [claim for claim in claims if claim.review_state == "candidate"]
         if not triaged_only:
             return claims
+        decisions = self._triage()
+        return [c for c in claims if decisions.get(c.claim_id) == "selected_for_review"]
+
+    def untriaged(self) -> list[str]:
+        """The candidates that triage has neither selected nor set aside."""
+        decisions = self._triage()
+        claims = (claim for claim in self.candidates() if not claim.frame_excluded)
+        return [claim.claim_id for claim in claims if claim.claim_id not in decisions]
+
+    def _triage(self) -> dict[str, str]:
         if not (triage := self.folder / "claim-triage.jsonl").exists():
             raise InputError(f"{triage} doesn't exist; triage the claims, or review them all")
-        decisions = {entry.claim_id: entry.decision for entry in read_records(triage, _Triage)}
-        return [c for c in claims if decisions.get(c.claim_id) == "selected_for_review"]
+        return {entry.claim_id: entry.decision for entry in read_records(triage, _Triage)}
 
     def evidence(self, claims: list[PackClaim]) -> Evidence:
         freshness, brief = self._research.freshness, self.folder / "brief.md"

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, JsonValue, field_validator
@@ -15,9 +17,12 @@ from voirdire.files.storage import safe_name
 from voirdire.judges.pack import Pack, with_overrides
 from voirdire.judges.review.profile import BUNDLED_SUITES, Mode, ReviewProfile, checked_options
 from voirdire.review.pack import RESEARCH_FILE
+from voirdire.review.research_os import parse_research_os_receipt
 
 MODEL_VARIABLE = "OLLAMA_INTERN_MODEL"
 
+_RESEARCH_OS_WINDOW = 10
+"""It calibrates with this window, whatever the preset."""
 _PASS_MODELS = ("general_model", "critic_model")
 _SHAPING = ("model", *_PASS_MODELS, "mode", "review_window", "options")
 
@@ -126,6 +131,7 @@ class Reviewers:
         """The reviewer in a profile's receipt, for one that only flags have ever described."""
         folder = receipts_folder(self._pack.root, name)
         bundled = [folder / f"{suite}.json" for suite in BUNDLED_SUITES]
+        theirs = None
         for path in filter(os.path.exists, [*bundled, *sorted(folder.glob("*.json"))]):
             try:
                 data = read_receipt_data(path)
@@ -134,7 +140,22 @@ class Reviewers:
             if data.get("kind") == "review" and isinstance(stored := data.get("settings"), dict):
                 keys = (*_SHAPING, "suite") if path not in bundled else _SHAPING
                 return validate(ReviewProfile, {k: stored[k] for k in keys if k in stored}, path)
-        return None
+            if "format_version" not in data:
+                with suppress(ReceiptError):
+                    theirs = theirs or _research_os_reviewer(data, path)
+        return theirs
+
+
+def _research_os_reviewer(data: dict[str, Any], path: Path) -> ReviewProfile:
+    """The reviewer that research-os examined. As there, the environment may name another model."""
+    receipt = parse_research_os_receipt(data, path)
+    settings = {
+        "model": os.environ.get(MODEL_VARIABLE) or receipt.model,
+        "mode": "two_pass" if receipt.architecture == "two-pass" else "general",
+        "review_window": _RESEARCH_OS_WINDOW,
+        "options": receipt.reviewer_options,
+    }
+    return validate(ReviewProfile, settings, path)
 
 
 def with_flags(profile: ReviewProfile, flags: Mapping[str, Any]) -> ReviewProfile:
@@ -149,6 +170,8 @@ def with_flags(profile: ReviewProfile, flags: Mapping[str, Any]) -> ReviewProfil
         given["model"] = os.environ.get(MODEL_VARIABLE) or next(filter(None, named), None)
     result = with_overrides(profile, given)
     assert isinstance(result, ReviewProfile)
+    if "critic_model" in given and result.mode == "general":
+        raise InputError("a single pass has no critic; add --two-pass, or drop --critic-model")
     return result
 
 

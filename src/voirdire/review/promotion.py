@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from voirdire.judges.profile import Profile
 from voirdire.judges.review.decisions import Decision
 from voirdire.judges.review.findings import Category
 from voirdire.judges.review.profile import BUNDLED_SUITES, ReviewProfile
-from voirdire.review.pack import Section, claims_digest
+from voirdire.review.pack import PackClaim, Section, claims_digest
 from voirdire.review.presets import Reviewers
 from voirdire.review.receipts import parse_reviewer_receipt, reviewer_of
 from voirdire.review.records import CalibrationSummary, Provenance, Review, Verification
 from voirdire.review.research_os import ResearchOsReceipt
+from voirdire.review.structural import structural_faults
 
 DEFAULT_REASON = "promoted with no reason given"
 SHORTEST_REASON = 8
@@ -60,7 +62,20 @@ def review_problems(section: Section, review: Review) -> list[str]:
         claims = section.candidates(triaged_only=made.triaged_only)
         if claims_digest(claims) != made.claims_digest:
             problems.append("the claims have changed since its review; review the section again")
+        elif categories := _new_faults(section, claims, review):
+            problems.append(
+                "the evidence has changed since its review, and a claim that it accepted now has "
+                f"{', '.join(categories)}; review the section again"
+            )
     return problems
+
+
+def _new_faults(section: Section, candidates: list[PackClaim], review: Review) -> list[Category]:
+    """What the structural checks find today in the claims that a review accepted."""
+    accepted = {r.claim_id for r in review.claim_reviews if r.decision == Decision.ACCEPTED}
+    claims = [claim for claim in candidates if not claim.frame_excluded]
+    faults = structural_faults(claims, section.evidence(claims), date.today())
+    return sorted({f.category for f in faults if f.flags and not accepted.isdisjoint(f.claim_ids)})
 
 
 def find_standing(pack: Pack, name: str, review: Review) -> Standing:
@@ -124,7 +139,7 @@ def _review_changes(receipt: Receipt, made: Provenance | None) -> list[str]:
     return [f"stale: {change}" for change in changes]
 
 
-def summarize(standing: Standing) -> CalibrationSummary | None:
+def summarize(standing: Standing, review: Review) -> CalibrationSummary | None:
     """A receipt's headline figures: medians, if it has several runs."""
     if standing.receipt is None:
         return None
@@ -140,8 +155,18 @@ def summarize(standing: Standing) -> CalibrationSummary | None:
         unsupported_claim_recall=unsupported and _category_rate(unsupported),
         notes=f"status={data['status']} model={data['model']} arch={data['architecture']} "
         f"overall={data['pass_fail']['overall']} decisions={decisions:g}/{len(Decision)}"
-        + (" unbound" if standing.verification == "unbound" else ""),
+        + (_unbound(data["model"], review) if standing.verification == "unbound" else ""),
     )
+
+
+def _unbound(examined: str, review: Review) -> str:
+    """One model's figures mustn't pass for another's."""
+    if not (made := review.voirdire):
+        return " unbound"
+    models = sorted({one.model for one in made.judge.models.values()}) if made.judge else []
+    if [model.removeprefix("ollama/") for model in models] == [examined]:
+        return " unbound"
+    return f" unbound reviewed_by={'+'.join(models) or 'heuristic'}"
 
 
 def _middle(figure: Any) -> float:

@@ -82,12 +82,13 @@ class _Quotations:
                 texts.append(_flatten(found[0]))
         elif not (texts := [text for source_id in cited for text in self._texts(source_id)]):
             return "No cited source's text is in the pack, so the excerpt can't be checked."
-        parts = [
-            flat for part in claim.evidence_excerpt.split(_ELLIPSIS) if (flat := _flatten(part))
-        ]
+        pieces = claim.evidence_excerpt.split(_ELLIPSIS)
+        parts = [flat for piece in pieces if (flat := _flatten(piece))]
         if max(map(len, parts), default=0) < SHORTEST_QUOTATION and parts != texts:
             return "The excerpt is too short to identify a passage."
-        if not all(any(part in text for text in texts) for part in parts):
+        # In a quotation, the <T> of `Vec<T>` is text, which its page spells `&lt;T&gt;`.
+        readings = ({_flatten(piece), _flatten(html.escape(piece))} for piece in pieces)
+        if not all(any(form in text for form in forms for text in texts) for forms in readings):
             return "The excerpt is not in the cited source."
         return None
 
