@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 from voirdire.admission.receipt import Split
 from voirdire.errors import InputError
@@ -74,11 +75,11 @@ def _groups(suite: Suite, judge: Judge) -> tuple[dict[str, str], int]:
         return group
 
     declared = {item.id: declared_group(item) for item in suite.items}
-    first_seen: dict[str, str] = {}
+    first_seen: dict[bytes | str, str] = {}
     problems = []
     for item in suite.items:
         try:
-            look = digest(judge.shown(item.fields))
+            look = _fingerprint(judge.shown(item.fields))
         except ValueError as error:
             problems.append(f"{item.where}: {error}")
             continue
@@ -93,6 +94,14 @@ def _groups(suite: Suite, judge: Judge) -> tuple[dict[str, str], int]:
     return {key: root(group) for key, group in declared.items()}, len(declared) - len(first_seen)
 
 
+def _fingerprint(shown: object) -> bytes | str:
+    """Most judges see one text, which is hashed in a fraction of the time that its JSON takes."""
+    match shown:
+        case [str(text)]:
+            return sha256(text.encode(errors="surrogatepass")).digest()
+    return digest(shown)
+
+
 def _in_prompt(items: Sequence[Item], judge: Judge) -> Iterator[str]:
     """Ids of items that the prompt quotes, as a few-shot example would."""
     prompt = _words(" ".join(text for text in judge.prompts.values() if isinstance(text, str)))
@@ -100,13 +109,17 @@ def _in_prompt(items: Sequence[Item], judge: Judge) -> Iterator[str]:
 
     def quoted(value: object) -> bool:
         text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
-        opening = _WORDS.findall(text[:60].casefold())[:-1]  # rules most out at little cost
-        return vocabulary.issuperset(opening) and _words(text) in prompt
+        # The first word rules most out, and the opening nearly all, at little cost.
+        start = text[:60].casefold()
+        first, space, _ = start.partition(" ")
+        if space and first.isalnum() and first not in vocabulary:
+            return False
+        return vocabulary.issuperset(_WORDS.findall(start)[:-1]) and _words(text) in prompt
 
     found = {
         item.id: [(name, str(item.fields[name])) for name in names]
         for item in items
-        if (names := [n for n in judge.fields if item.fields.get(n) and quoted(item.fields[n])])
+        if (names := [n for n in judge.fields if (held := item.fields.get(n)) and quoted(held)])
     }
     # Text that many items share, such as a task or a rubric, says nothing of any one of them.
     sharers = Counter(pair for pairs in found.values() for pair in pairs)

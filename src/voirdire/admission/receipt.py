@@ -1,6 +1,7 @@
 """The receipt: the evidence, what it vouches for, and the status that follows."""
 
 import json
+import os
 from collections.abc import Iterator
 from math import isclose
 from pathlib import Path
@@ -13,7 +14,7 @@ from voirdire.admission.bindings import JudgeBinding
 from voirdire.admission.figures import Assessment, Design
 from voirdire.errors import InputError
 from voirdire.files.config import Strict, validate
-from voirdire.files.storage import read_text
+from voirdire.files.storage import open_text, read_text
 from voirdire.judges.cases import Case
 from voirdire.judges.kinds import profile_class
 from voirdire.judges.profile import Profile
@@ -21,6 +22,7 @@ from voirdire.result import Result
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
+_HEAD_CHARACTERS = 2**20
 _CASES_START, _CASES_END = ',\n  "cases": [\n    ', "\n  ]\n}\n"
 
 Split = Literal["whole", "tune", "holdout"]
@@ -132,14 +134,20 @@ class Receipt(Assessment, Result):
         yield _CASES_END
 
 
+def _without_cases(path: Path) -> str | None:
+    """`None` unless the file is whole, and laid out as `json_parts` wrote it."""
+    with open_text(path, max_bytes=MAX_BYTES) as file:
+        head, found, _ = file.read(_HEAD_CHARACTERS).partition(_CASES_START + '{"id":"')
+        if found:
+            file.buffer.seek(-len(_CASES_END), os.SEEK_END)
+        return head + "}" if found and file.buffer.read() == _CASES_END.encode() else None
+
+
 def read_receipt_data(path: Path, *, cases: bool = True) -> dict[str, Any]:
-    """Without `cases`, they are passed over if the file is laid out as it was written."""
-    text = read_text(path, max_bytes=MAX_BYTES)
-    if not cases and text.endswith("}" + _CASES_END):
-        start = text.find(_CASES_START + '{"id":"')
-        text = text[:start] + "}" if start > 0 else text
+    """Without `cases`, they are passed over where that saves reading them."""
     try:
-        data = json.loads(text)
+        head = None if cases else _without_cases(path)
+        data = json.loads(head or read_text(path, max_bytes=MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise ReceiptError(path, f"not JSON: {error}") from None
     if not isinstance(data, dict):

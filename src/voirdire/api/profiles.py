@@ -36,6 +36,8 @@ def find_profile(pack: Pack, name: str | None, overrides: Overrides) -> tuple[st
     if suite := overrides.get("suite"):
         here = not (pack.root / suite).exists() and Path(suite).exists()
         given["suite"] = str(Path(suite).absolute() if here else suite)
+    if name is None and len(pack.config.profiles) == 1 and not any(given.values()):
+        [name] = pack.config.profiles  # which spares most commands the import of the reviewer
     if reviewer := _find_reviewer(pack, name, given):
         return reviewer
     if name is None:

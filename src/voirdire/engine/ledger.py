@@ -1,5 +1,6 @@
 """Every reply, appended as it arrives, so that nothing paid for is lost or paid for twice."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -116,7 +117,8 @@ def _answer(path: Path, record: dict[str, Any]) -> Answer:
     try:
         failure = Cause(record["failure"]) if record["failure"] else None
         input_tokens, output_tokens = record["tokens"]
-        reply = Reply(record["text"], failure, input_tokens, output_tokens, record["version"])
+        version = record["version"] and sys.intern(record["version"])
+        reply = Reply(record["text"], failure, input_tokens, output_tokens, version)
         return Answer(record["key"], reply, record["at"], record["seconds"])
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: the reply {record['key']} is damaged; delete its line") from None

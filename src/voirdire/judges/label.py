@@ -50,8 +50,11 @@ class Labels:
         self.labels = labels
         self._known = {fold_label(name): label for name, label in other_names.items()}
         self._known |= {fold_label(label): label for label in labels}
+        self._as_spelt = {label: self._known[fold_label(label)] for label in labels}
 
     def read(self, value: object) -> str:
+        if isinstance(value, str) and (label := self._as_spelt.get(value)):
+            return label
         name = _as_name(value)
         if isinstance(name, str) and (label := self._known.get(fold_label(name))):
             return label

@@ -118,11 +118,11 @@ def _whole_object(text: str) -> dict[str, Any] | None:
 
 
 def _is_verdict(found: dict[str, Any], reading: Reading) -> bool:
-    return any(key in found for key in reading.keys)
+    return not found.keys().isdisjoint(reading.keys)
 
 
 def _reason(found: dict[str, Any]) -> str:
-    return next((str(found[key]) for key in _REASON_KEYS if found.get(key)), "")
+    return str(next(filter(None, map(found.get, _REASON_KEYS)), ""))
 
 
 def _without_thinking(reply: str, source: str) -> str:

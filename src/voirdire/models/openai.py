@@ -1,5 +1,6 @@
 """The Chat Completions protocol: OpenAI, vLLM, llama.cpp, OpenRouter and many more."""
 
+import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -121,7 +122,7 @@ class OpenAI(HttpModel):
         if completion.system_fingerprint == "fp_ollama" and not self._is_ollama:
             await self._adjust_to_ollama()
         read, written = completion.usage.tokens() if completion.usage else (0, 0)
-        return Reply(text, failure, read, written, completion.model or None)
+        return Reply(text, failure, read, written, sys.intern(completion.model or "") or None)
 
     async def ask(self, request: Request) -> Reply:
         reply = await super().ask(request)

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
 from voirdire.stats.estimate import Tails
 from voirdire.stats.rates import Tally
@@ -74,6 +73,8 @@ def _lower_share(share: float, variance: float, size: float, tail: float) -> flo
     if not 0 < spread < mean * (1 - mean):
         return 0.0
     strength = mean * (1 - mean) / spread - 1
+    from scipy.special import betaincinv  # slow to import, and `number_groups` needs none
+
     return float(betaincinv(mean * strength, (1 - mean) * strength, tail))
 
 

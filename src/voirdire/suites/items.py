@@ -17,7 +17,7 @@ from voirdire.files.tables import SPREADSHEETS, Row, read_list, read_rows
 
 ROLES = ("id", "expected", "category", "group")
 BUNDLED = Path(__file__).parent / "bundled"
-ITEMS_IN_MEMORY = 10_000
+ITEMS_IN_MEMORY = 5000
 """The fields of any further items wait in a temporary file."""
 _MOST_PROBLEMS = 1000
 _GROUP_COLUMNS = ("group", "group_id", "group_name", "groups")
@@ -177,12 +177,14 @@ def visible_fields(values: Mapping[str, Any], columns: Mapping[str, str]) -> dic
     """What a judge may see of a row: all but the known answer, under the mapped names too."""
     hidden = ("expected", columns.get("expected"))
     fields = {column: value for column, value in values.items() if column not in hidden}
-    return fields | {name: fields[column] for name, column in columns.items() if column in fields}
+    mapped = {name: fields[column] for name, column in columns.items() if column in fields}
+    fields.update(mapped)
+    return fields
 
 
 def typed_cells(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     """A row's values, with a spreadsheet's blanks and lists told from its text."""
-    if path.suffix.lower() not in SPREADSHEETS:
+    if not path.name.lower().endswith(SPREADSHEETS):
         return dict(values)
     return {column: _cell(text) for column, text in values.items()}
 
