@@ -15,6 +15,7 @@ from voirdire.judges.cases import Case
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
 from voirdire.judges.replies import CLAUSE_BREAK
+from voirdire.judges.schemas import closed_object
 from voirdire.stats.estimate import Estimate, Tails
 
 NO_VERDICT = "(failure)"
@@ -139,12 +140,7 @@ class LabelProfile(PromptedProfile):
             keys, shape = ["reason", "label"], ' with the keys "reason" (brief) and "label"'
         return ReplyForm(
             instruction=f"Answer with one JSON object{shape}. The label must be one of {options}.",
-            schema={
-                "type": "object",
-                "properties": {key: types[key] for key in keys},
-                "required": keys,
-                "additionalProperties": False,
-            },
+            schema=closed_object({key: types[key] for key in keys}),
             reading=self.reading,
             choices=self.labels,
         )

@@ -18,6 +18,7 @@ from voirdire.judges.metrics import Metric
 from voirdire.judges.pair_metrics import TIE, UNSWAPPED, WINNERS, both_orders
 from voirdire.judges.prompted import ROLE, PromptedJudge, PromptedProfile, ReplyForm
 from voirdire.judges.replies import read_reply
+from voirdire.judges.schemas import closed_object
 from voirdire.models.protocol import Request
 from voirdire.models.routes import takes_fields
 from voirdire.suites.items import ROLES, Item
@@ -121,12 +122,7 @@ class PairProfile(PromptedProfile):
             'Answer with one JSON object. Its first key is "reason", your grounds in a sentence '
             'or two. Its second is "winner": "A" if the candidate shown first is better, "B" if '
             f"the one shown second is{tie}.",
-            {
-                "type": "object",
-                "properties": {"reason": {"type": "string", "maxLength": 400}, "winner": winner},
-                "required": ["reason", "winner"],
-                "additionalProperties": False,
-            },
+            closed_object({"reason": {"type": "string", "maxLength": 400}, "winner": winner}),
             self.reading,
         )
 

@@ -14,6 +14,7 @@ from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.judges.profile import CATEGORY_PREFIX
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
 from voirdire.judges.ranges import Range, find_dimension, read_range, read_span, show_range
+from voirdire.judges.schemas import closed_object
 from voirdire.judges.score_replies import ScoreReading
 from voirdire.stats.estimate import Estimate, Tails
 
@@ -138,14 +139,14 @@ class ScoreProfile(PromptedProfile):
         verdict, described = {"score": number}, f'"score", {wanted}'
         if len(self.dimensions) > 1:
             names = ", ".join(f'"{dimension}"' for dimension in self.dimensions)
-            verdict = {"scores": _closed_object(dict.fromkeys(self.dimensions, number))}
+            verdict = {"scores": closed_object(dict.fromkeys(self.dimensions, number))}
             described = f'"scores", an object with {wanted} for each of {names}'
         reason = {"type": "string", "maxLength": 150 * (1 + min(len(self.dimensions), 3))}
         # There is no example reply, since small models copy one word for word.
         return ReplyForm(
             'Answer with one JSON object. Its first key is "reason", your grounds in a sentence '
             f"or two. Its second is {described}.",
-            _closed_object({"reason": reason, **verdict}),
+            closed_object({"reason": reason, **verdict}),
             self.reading,
         )
 
@@ -215,15 +216,6 @@ def read_ranges(value: Any, dimensions: Sequence[str], scale: Range) -> dict[str
         except ValueError as error:
             raise ValueError(f"{dimension}: {error}") from None
     return ranges
-
-
-def _closed_object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def _has_range(dimension: str, case: Case) -> bool:

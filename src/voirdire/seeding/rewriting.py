@@ -11,6 +11,7 @@ from voirdire.errors import UnfinishedError
 from voirdire.files.storage import digest
 from voirdire.judges.label import LabelProfile
 from voirdire.judges.replies import read_reply
+from voirdire.judges.schemas import closed_object
 from voirdire.models.protocol import Request
 from voirdire.models.settings import ModelSettings
 from voirdire.seeding import english
@@ -117,12 +118,7 @@ def _request(original: Original, fault: Rewrite) -> Request:
 
 @cache
 def _schema(longest: int) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": {"rewritten": {"type": "string", "maxLength": longest}},
-        "required": ["rewritten"],
-        "additionalProperties": False,
-    }
+    return closed_object({"rewritten": {"type": "string", "maxLength": longest}})
 
 
 def _strays(original: Original, claim: str) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from voirdire.judges.review.findings import CONFIDENCES, Category, Claim, Pass, Severity
+from voirdire.judges.schemas import closed_object
 from voirdire.models.protocol import Message
 
 SENTENCE_CHARACTERS = 140
@@ -77,16 +78,16 @@ class Brief:
     def schema(self, claim_ids: Sequence[str]) -> dict[str, Any]:
         """The reply's schema. Every part is bounded, so that a model that loops still ends."""
         most_claims = 1 if self.one_claim_a_finding else len(claim_ids)
-        finding = _object(
-            claim_ids={**_list(_choice(claim_ids), most_claims), "minItems": 1},
-            summary=_text(SENTENCE_CHARACTERS),
-            category=_choice(self.categories),
-            severity=_choice(self.severities),
-            evidence=_text(PHRASE_CHARACTERS),
-            required_action=_text(PHRASE_CHARACTERS),
-            confidence=_choice(CONFIDENCES),
-        )
-        return _object(findings=_list(finding, len(claim_ids)))
+        finding = {
+            "claim_ids": {**_list(_choice(claim_ids), most_claims), "minItems": 1},
+            "summary": _text(SENTENCE_CHARACTERS),
+            "category": _choice(self.categories),
+            "severity": _choice(self.severities),
+            "evidence": _text(PHRASE_CHARACTERS),
+            "required_action": _text(PHRASE_CHARACTERS),
+            "confidence": _choice(CONFIDENCES),
+        }
+        return closed_object({"findings": _list(closed_object(finding), len(claim_ids))})
 
 
 _REVIEWER = "You review research claims before they are used in a report."
@@ -135,15 +136,6 @@ class Window:
 def shown(claim: Claim) -> dict[str, Any]:
     """The fields that a model sees, and none that a richer record adds, such as a label."""
     return claim.model_dump(mode="json", include=set(Claim.model_fields))
-
-
-def _object(**properties: object) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def _list(item: object, most: int) -> dict[str, Any]:
