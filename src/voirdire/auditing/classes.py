@@ -16,8 +16,8 @@ from voirdire.auditing.sheet import Sheet, majority
 from voirdire.judges import pair_metrics
 from voirdire.judges.case_table import CaseTable
 from voirdire.judges.cases import Case, Judgement
-from voirdire.judges.label import NO_VERDICT, LabelProfile
-from voirdire.judges.metrics import Metric, Rate
+from voirdire.judges.label import LabelProfile
+from voirdire.judges.metrics import NO_VERDICT, Metric, Rate
 from voirdire.models.protocol import Cause
 from voirdire.stats.auroc import auroc
 from voirdire.stats.distinct import first_of_each, number_rows, renumber

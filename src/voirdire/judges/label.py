@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -12,13 +11,12 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from voirdire.errors import suggest
 from voirdire.judges.cases import Case
-from voirdire.judges.metrics import Metric, Rate, Statistic
+from voirdire.judges.metrics import Metric, Rate, Statistic, count_confusion
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
 from voirdire.judges.replies import CLAUSE_BREAK
 from voirdire.judges.schemas import closed_object
 from voirdire.stats.estimate import Estimate, Tails
 
-NO_VERDICT = "(failure)"
 MOST_LABELS = 100
 _SEPARATORS = re.compile(r"[\s_-]+")
 _DENIAL = re.compile(r"\W*(?:(?:no|not|none|false|0|n/a)\b|$)", re.I)
@@ -192,14 +190,8 @@ class LabelProfile(PromptedProfile):
         return 0.75 if should_flag == flagged else 1.25 if should_flag else 1
 
     def confusion(self, cases: Sequence[Case]) -> dict[str, dict[str, int]]:
-        counts = Counter(
-            (case.expected, NO_VERDICT if judgement.failure else judgement.verdict)
-            for case in cases
-            for judgement in case.judgements
-        )
-        failed = any(judged == NO_VERDICT for _, judged in counts)
-        columns = [*self.labels, *([NO_VERDICT] if failed else [])]
-        return {row: {column: counts[row, column] for column in columns} for row in self.labels}
+        verdicts = ((case.expected, j.verdict) for case in cases for j in case.judgements)
+        return count_confusion(self.labels, verdicts)
 
     def _kappa(self, cases: Sequence[Case], tails: Tails, against: bool) -> Estimate:
         from voirdire.judges.case_table import CaseTable  # numpy is slow to import

@@ -1,11 +1,14 @@
 """How a kind declares what is measured, and the bars that are set on it."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from voirdire.judges.cases import Case, Judgement
 from voirdire.stats.estimate import Estimate, Tails
+
+NO_VERDICT = "(failure)"
 
 
 @dataclass(frozen=True)
@@ -58,3 +61,13 @@ class Bar:
     """Set if the bar holds for one category alone."""
     soft: bool = False
     """A soft bar is shown, and never blocks."""
+
+
+def count_confusion(
+    classes: Sequence[str], verdicts: Iterable[tuple[Any, Any]]
+) -> dict[str, dict[str, int]]:
+    """Expected → judged → count, from pairs of the two in which `None` is a failure."""
+    counts = Counter((expected, judged or NO_VERDICT) for expected, judged in verdicts)
+    failed = any(judged == NO_VERDICT for _, judged in counts)
+    columns = [*classes, NO_VERDICT] if failed else classes
+    return {row: {column: counts[row, column] for column in columns} for row in classes}

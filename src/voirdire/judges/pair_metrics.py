@@ -4,15 +4,13 @@ A verdict is `[original, swapped]`: the winner in each order, named as in the su
 position it was shown in. `None` stands for an order that gave no verdict.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from voirdire.judges.cases import Case, Judgement
-from voirdire.judges.label import NO_VERDICT
-from voirdire.judges.metrics import Metric, Rate, Statistic
+from voirdire.judges.metrics import Metric, Rate, Statistic, count_confusion
 from voirdire.stats.estimate import Estimate, Tails
 
 TIE = "tie"
@@ -95,12 +93,5 @@ METRICS: Sequence[Metric] = (
 
 def confusion(cases: Sequence[Case]) -> dict[str, dict[str, int]]:
     """Each order counts once."""
-    counts = Counter(
-        (case.expected, won or NO_VERDICT)
-        for case in cases
-        for judgement in case.judgements
-        for won in winners(judgement)
-    )
-    failed = any(won == NO_VERDICT for _, won in counts)
-    columns = [*WINNERS, *([NO_VERDICT] if failed else [])]
-    return {row: {column: counts[row, column] for column in columns} for row in WINNERS}
+    verdicts = ((c.expected, won) for c in cases for j in c.judgements for won in winners(j))
+    return count_confusion(WINNERS, verdicts)
