@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from voirdire.admission.assessment import count_failures
 from voirdire.admission.evidence import Stream
 from voirdire.admission.exam import Exam
+from voirdire.admission.figures import Interval
 from voirdire.admission.receipt import Receipt, Usage
 from voirdire.errors import InputError
 from voirdire.files.config import Strict
@@ -21,12 +22,6 @@ from voirdire.stats.jackknife import Measure, difference
 
 _BLOCKS = 50
 _GROUPS_FOR_BLOCKS_ALONE = 1000
-
-
-class Interval(Strict):
-    value: float | None
-    low: float
-    high: float
 
 
 class PairedMetric(Strict):

@@ -27,6 +27,12 @@ class Status(StrEnum):
         return {Status.FAILED: 1, Status.INCONCLUSIVE: 3}.get(self, 0)
 
 
+class Interval(Strict):
+    value: float | None
+    low: float
+    high: float
+
+
 class Figure(Strict):
     """A metric. Its interval allows for sampling, and for failures having gone either way."""
 

@@ -10,9 +10,8 @@ import numpy as np
 from pydantic import JsonValue
 
 from voirdire.admission.assessment import figure
-from voirdire.admission.comparison import Interval
 from voirdire.admission.evidence import Stream
-from voirdire.admission.figures import Figure
+from voirdire.admission.figures import Figure, Interval
 from voirdire.admission.receipt import SuiteBinding, Usage
 from voirdire.files.config import Strict
 from voirdire.judges.cases import Case, Judgement

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from voirdire.admission.figures import Interval
 from voirdire.auditing.classes import decided
 from voirdire.auditing.evidence import Evidence, Marks, customary_scale
-from voirdire.auditing.figures import Corrected, Interval
+from voirdire.auditing.figures import Corrected
 from voirdire.auditing.settings import Settings
 from voirdire.auditing.sheet import majority
 from voirdire.judges.ranges import Range

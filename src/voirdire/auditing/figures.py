@@ -1,13 +1,7 @@
 """The records of an audit's findings, as they stand in its receipt."""
 
-from voirdire.admission.figures import Figure
+from voirdire.admission.figures import Figure, Interval
 from voirdire.files.config import Strict
-
-
-class Interval(Strict):
-    value: float | None
-    low: float
-    high: float
 
 
 class Corrected(Interval):

@@ -1,6 +1,7 @@
 """A comparison as blocks."""
 
-from voirdire.admission.comparison import Comparison, Interval
+from voirdire.admission.comparison import Comparison
+from voirdire.admission.figures import Interval
 from voirdire.judges.cases import Judgement
 from voirdire.judges.text import as_text
 from voirdire.report.blocks import Block, Heading, Table, Text, counted, with_interval
