@@ -11,12 +11,10 @@ from typing import Literal
 from pydantic import AwareDatetime, JsonValue
 
 from voirdire.admission.exam import Exam
-from voirdire.errors import InputError
 from voirdire.files.config import Strict, validate
-from voirdire.files.journal import read_journal
-from voirdire.files.storage import digest
+from voirdire.files.journal import read_versioned
 from voirdire.judges.profile import Profile
-from voirdire.suites.items import Item
+from voirdire.suites.items import Item, content_of
 
 FORMAT_VERSION = 1
 
@@ -40,16 +38,9 @@ def labels_path(pack: Path) -> Path:
     return pack / "calibration" / "labels.jsonl"
 
 
-def content_of(item: Item) -> str:
-    return digest(item.fields)[:16]
-
-
 def read_changes(pack: Path) -> Iterator[LabelChange]:
     path = labels_path(pack)
-    for record in read_journal(path):
-        if record.get("format_version") != FORMAT_VERSION:
-            raise InputError(f"{path} is in a format that needs a newer voirdire")
-        yield validate(LabelChange, record, path)
+    return (validate(LabelChange, record, path) for record in read_versioned(path, FORMAT_VERSION))
 
 
 def read_label(profile: Profile, held: JsonValue) -> str | None:

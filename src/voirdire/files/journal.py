@@ -29,6 +29,14 @@ def read_journal(path: Path) -> Iterator[dict[str, Any]]:
                 yield record
 
 
+def read_versioned(path: Path, version: int) -> Iterator[dict[str, Any]]:
+    """The records of a journal in which each carries its `format_version`."""
+    for record in read_journal(path):
+        if record.get("format_version") != version:
+            raise InputError(f"{path} is in a format that needs a newer voirdire")
+        yield record
+
+
 def journal_line(record: dict[str, Any]) -> str:
     return _encode(record) + "\n"
 

@@ -11,8 +11,8 @@ from voirdire.files.config import Strict
 from voirdire.files.rows import MAX_FILE_BYTES
 from voirdire.files.storage import digest, read_text, write_text
 from voirdire.gym.folder import Gym, ranges_of
-from voirdire.gym.results import content_of
 from voirdire.judges.text import clip
+from voirdire.suites.items import content_of
 from voirdire.version import __version__
 
 _NAME_CHARACTERS = 200

@@ -11,13 +11,12 @@ from pydantic import JsonValue, ValidationError, model_validator
 
 from voirdire.errors import InputError
 from voirdire.files.config import Strict, validate
-from voirdire.files.journal import Journal, read_journal
+from voirdire.files.journal import Journal, read_versioned
 from voirdire.files.rows import MAX_FILE_BYTES
 from voirdire.files.storage import digest, read_text, untracked_folder, write_text
 from voirdire.judges.cases import Judgement
 from voirdire.judges.ranges import Range
 from voirdire.models.protocol import Cause
-from voirdire.suites.items import Item
 
 RESULTS = "results"
 FORMAT_VERSION = 1
@@ -83,10 +82,6 @@ class Run(Strict):
     """A run made to compare models doesn't displace the one that the user is tuning."""
 
 
-def content_of(entry: Item) -> str:
-    return digest(entry.fields)[:16]
-
-
 class Results:
     """A gym's `results/` folder."""
 
@@ -97,9 +92,7 @@ class Results:
     @cached_property
     def runs(self) -> list[Run]:
         """Oldest first."""
-        records = list(read_journal(self._history))
-        if any(record.get("format_version") != FORMAT_VERSION for record in records):
-            raise InputError(f"{self._history} is in a format that needs a newer voirdire")
+        records = read_versioned(self._history, FORMAT_VERSION)
         return [validate(Run, record, self._history) for record in records]
 
     def add(self, scored: Scored, details: Mapping[str, Any]) -> Run:

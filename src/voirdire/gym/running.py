@@ -11,11 +11,11 @@ from voirdire.errors import InputError
 from voirdire.files.storage import digest
 from voirdire.gym.blind import blinded
 from voirdire.gym.folder import CORPUS, Gym
-from voirdire.gym.results import Replies, Results, Run, Scored, content_of
+from voirdire.gym.results import Replies, Results, Run, Scored
 from voirdire.judges.prompted import ROLE, PromptedJudge
 from voirdire.judges.score import ScoreProfile
 from voirdire.models.routes import build_model
-from voirdire.suites.items import Item
+from voirdire.suites.items import Item, content_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voirdire.errors import InputError
-from voirdire.files.journal import Journal, read_journal
+from voirdire.files.journal import Journal, read_versioned
 from voirdire.study.scoring import scores
 
 if TYPE_CHECKING:
@@ -45,9 +45,7 @@ def read_generations(folder: Path, job: str = "*") -> dict[str, Generation]:
     """One job's generations, or every job's, by fingerprint. The newest counts."""
     newest: dict[str, tuple[float, Generation]] = {}
     for path in sorted((folder / RUNS_FOLDER).glob(f"{job}.jsonl")):
-        for record in read_journal(path):
-            if record.get("format_version") != FORMAT_VERSION:
-                raise InputError(f"{path} is in a ledger format that needs a newer voirdire")
+        for record in read_versioned(path, FORMAT_VERSION):
             try:
                 generation = Generation(*(record[name] for name in Generation.__slots__))
                 if record["at"] >= newest.get(record["fingerprint"], (0,))[0]:

@@ -59,6 +59,11 @@ class Suite:
         return digest(sorted(map(_item_digest, self.items)))
 
 
+def content_of(item: Item) -> str:
+    """A short hash of an item's fields, which tells whether it has been edited."""
+    return digest(item.fields)[:16]
+
+
 def _item_digest(item: Item) -> str:
     content = {name: value for name, value in item.fields.items() if name not in ROLES}
     return digest([item.id, item.expected, item.category, item.group, content])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from voirdire.admission.labels import LabelChange, content_of, labels_path, read_changes, read_label
+from voirdire.admission.labels import LabelChange, labels_path, read_changes, read_label
 from voirdire.admission.layout import is_held_out
 from voirdire.admission.receipt import ReceiptError, read_receipt
 from voirdire.admission.store import receipts_folder
@@ -20,7 +20,7 @@ from voirdire.files.tables import SPREADSHEETS
 from voirdire.judges.cases import Case
 from voirdire.judges.profile import Profile
 from voirdire.report.safety import inert_cell
-from voirdire.suites.items import ROLES, Item, name_in, typed_cells, visible_fields
+from voirdire.suites.items import ROLES, Item, content_of, name_in, typed_cells, visible_fields
 from voirdire.view.answers import dimensions_of, value_for
 from voirdire.view.suite_file import ChangedError, SuiteFile
 
