@@ -9,16 +9,16 @@ from typing import Any, ParamSpec, TypeVar
 from voirdire.api.collector import collecting_seldom
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 def blocking(
-    function: Callable[Arguments, Coroutine[Any, Any, Result]],
-) -> Callable[Arguments, Result]:
+    function: Callable[Arguments, Coroutine[Any, Any, Returned]],
+) -> Callable[Arguments, Returned]:
     """Works in a script, and in a notebook, whose own event loop is already running."""
 
     @wraps(function)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         work = function(*args, **kwargs)
         with collecting_seldom():
             return _run_beside(work) if _loop_is_running() else asyncio.run(work)
@@ -35,7 +35,7 @@ def _loop_is_running() -> bool:
     return True
 
 
-def _run_beside(work: Coroutine[Any, Any, Result]) -> Result:
+def _run_beside(work: Coroutine[Any, Any, Returned]) -> Returned:
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     try:

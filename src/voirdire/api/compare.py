@@ -10,17 +10,11 @@ from voirdire.api.jobs import start_job
 from voirdire.api.profiles import Overrides, find_profile
 from voirdire.api.reports import write_markdown, write_page
 from voirdire.engine.progress import Progress
-from voirdire.errors import VoirdireError
+from voirdire.errors import UnfinishedError
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack, with_overrides
 from voirdire.report.comparison import comparison_blocks
 from voirdire.report.html.comparison import comparison_page
-
-
-class UnfinishedError(VoirdireError):
-    """The budget ran out before there was a result."""
-
-    exit_code = 3
 
 
 def comparison_path(pack: Path | str, a: str, b: str) -> Path:
@@ -65,7 +59,7 @@ async def compare_async(
     with start_job(found.root, max_calls=max_calls, progress=progress) as job:
         receipts = [await examine(exam, job) for exam in exams]
     if job.budget.exhausted:
-        raise UnfinishedError("--max-calls stopped the comparison; run it again to carry on")
+        raise UnfinishedError
     comparison = compare_receipts(*receipts)
     path = comparison_path(found.root, a, b)
     write_text(path, comparison.model_dump_json(indent=2) + "\n")

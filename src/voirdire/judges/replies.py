@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from pydantic import JsonValue
 
 from voirdire.engine.ledger import Answer
+from voirdire.files.json_rows import without_repeats
 from voirdire.judges.cases import Judgement
 from voirdire.judges.text import as_text, clip
 from voirdire.models.protocol import Cause
@@ -94,20 +95,13 @@ def _read(reply: str, reading: Reading, judged: Sequence[object]) -> tuple[JsonV
     return _agreed(verdicts), _reason(own[-1]) if own else text
 
 
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise ValueError("a key is repeated")
-    return found
-
-
-_decode = json.JSONDecoder(object_pairs_hook=_no_repeats, strict=False).raw_decode
+_decode = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False).raw_decode
 
 
 def _object_at(text: str, start: int) -> tuple[dict[str, Any], int] | None:
     try:
         found, end = _decode(text, start)
-        return _no_repeats([(key.strip().lower(), value) for key, value in found.items()]), end
+        return without_repeats([(key.strip().lower(), value) for key, value in found.items()]), end
     except (ValueError, RecursionError):
         return None
 

@@ -8,11 +8,10 @@ from pydantic import BaseModel, ConfigDict
 from voirdire.errors import InputError
 from voirdire.files.config import Record, validate
 from voirdire.files.json_rows import parse_json
+from voirdire.files.rows import MAX_JSON_BYTES
 from voirdire.files.storage import read_text
 from voirdire.files.tables import read_rows
 from voirdire.judges.review.findings import Lenient
-
-MAX_JSON_BYTES = 2**28
 
 
 class Verbatim(Lenient):

@@ -8,13 +8,11 @@ from voirdire.engine.engine import Engine, Job, open_engine
 from voirdire.errors import ModelError
 from voirdire.files.config import validate
 from voirdire.models.http.model import HttpModel
-from voirdire.models.protocol import Cause, Request, TransientError
+from voirdire.models.protocol import LOST_ON_THE_WAY, Cause, Request, TransientError
 from voirdire.models.settings import ModelSettings
 from voirdire.study.ledger import Generation, Record
 from voirdire.study.plan import Generator
 from voirdire.study.schedule import Prompt
-
-_LOST_ON_THE_WAY = (Cause.TIMEOUT, Cause.RATE_LIMIT, Cause.TRANSPORT)
 
 
 class ServedGenerator:
@@ -53,7 +51,7 @@ class ServedGenerator:
 async def _work(engine: Engine, prompts: Iterator[Prompt], record: Record) -> None:
     for prompt in prompts:
         [answer] = await engine.ask([Request(prompt.messages)], 1)
-        if answer and (reply := answer.reply).failure not in _LOST_ON_THE_WAY:
+        if answer and (reply := answer.reply).failure not in LOST_ON_THE_WAY:
             cut_off = reply.failure is Cause.TRUNCATED
             generation = Generation(
                 reply.text,
