@@ -15,6 +15,7 @@ from voirdire.admission.store import receipts_folder
 from voirdire.admission.verify import Verification, verify_exam
 from voirdire.errors import InputError, VoirdireError
 from voirdire.files.journal import read_journal
+from voirdire.files.links import lies_within
 from voirdire.files.storage import read_text
 from voirdire.judges.pack import Pack
 from voirdire.judges.profile import Profile
@@ -108,7 +109,7 @@ class Desk:
                     yield path, unescape(opening[1])
 
     def holds(self, path: Path) -> bool:
-        return path.is_file() and path.resolve().is_relative_to(self.root.resolve())
+        return path.is_file() and lies_within(path, self.root)
 
     def report(self, path: Path) -> str:
         """A page as it was written. A receipt's is drawn anew if that is missing or older."""

@@ -15,6 +15,7 @@ from voirdire.admission.receipt import ReceiptError, read_receipt
 from voirdire.admission.store import receipts_folder
 from voirdire.errors import InputError
 from voirdire.files.journal import Journal, lock_path
+from voirdire.files.links import lies_within
 from voirdire.files.storage import digest
 from voirdire.files.tables import SPREADSHEETS
 from voirdire.judges.cases import Case
@@ -54,7 +55,7 @@ class Labelling:
         location = profile.locate_suite(pack)
         self.source = location.source
         for written in (location.path, labels_path(pack)):
-            if not written.resolve().is_relative_to(pack.resolve()):
+            if not lies_within(written, pack):
                 raise InputError(f"{written} lies outside the pack; copy it in to label here")
         self._judge = profile.judge(pack)
         names = (*ROLES, *self._judge.fields, *profile.columns)
