@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command("calibrate")
 @common.profile_option
 @common.pack_option
-@click.option("--model", metavar="MODEL", help="A model in place of the profile's.")
+@common.model_option
 @common.suite_option
 @common.runs_option
 @click.option(
@@ -60,10 +60,7 @@ def command(
     if only_plan:
         everything = all_items or mode == "comparison-only"
         planned = plan(profile, pack=pack, all_items=everything, tune=tune, **overrides)
-        if as_json:
-            common.print_json(planned.model_dump(mode="json"))
-        else:
-            common.print_blocks(plan_blocks(planned))
+        common.print_result(planned, plan_blocks(planned), as_json)
         return
     with common.stdout_reserved():
         result = calibrate(

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from voirdire.report.blocks import Block
 
 pack_option = click.option(
@@ -21,6 +23,7 @@ pack_option = click.option(
     help="The folder with voirdire.yaml; by default the current one.",
 )
 profile_option = click.option("--profile", metavar="NAME", help="A profile in the pack.")
+model_option = click.option("--model", metavar="MODEL", help="A model in place of the profile's.")
 suite_option = click.option("--suite", metavar="FILE", help="A suite in place of the profile's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 runs_option = click.option("--runs", type=click.IntRange(1), help="Ask each item this many times.")
@@ -51,11 +54,18 @@ def print_blocks(blocks: "Iterable[Block]") -> None:
     show(blocks)
 
 
+def print_result(result: "BaseModel", blocks: "Iterable[Block]", as_json: bool) -> None:
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        print_blocks(blocks)
+
+
 def pack_flag(pack: Path) -> str:
     """What a suggested command needs in order to find the pack."""
     return "" if pack == Path() else f" --pack {shlex.quote(str(pack))}"
 
 
-def split_names(values: Iterable[str]) -> list[str]:
-    """The names in a repeatable option, each of which may hold several, between commas."""
+def split_names(_context: object, _option: object, values: Iterable[str]) -> list[str]:
+    """The callback of a repeatable option, whose values may hold several names between commas."""
     return [name.strip() for value in values for name in value.split(",") if name.strip()]

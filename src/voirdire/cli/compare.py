@@ -26,8 +26,5 @@ def command(a: str, b: str, pack: Path, as_json: bool, **arguments: Any) -> None
 
     with common.stdout_reserved():
         result = compare(a, b, pack=pack, **arguments)
-    if as_json:
-        common.print_json(result.model_dump(mode="json"))
-    else:
-        where = Text(f"\nIn full: {comparison_path(pack, a, b).with_suffix('.html')}")
-        common.print_blocks([*comparison_blocks(result, full=False), where])
+    where = Text(f"\nIn full: {comparison_path(pack, a, b).with_suffix('.html')}")
+    common.print_result(result, [*comparison_blocks(result, full=False), where], as_json)

@@ -1,6 +1,6 @@
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,17 +11,11 @@ import click
 from voirdire.cli import common
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
-
     from voirdire.gym.records import CrossModelReport, GymReport
     from voirdire.report.blocks import Block
 
 EXIT_UNFINISHED = 3
 _EXPECTED = "--expected"
-
-
-def _split(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
 @contextmanager
@@ -40,7 +34,11 @@ def _gym_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 _assessor_option = click.option(
-    "--assessor", multiple=True, callback=_split, metavar="NAME", help="By default all of them."
+    "--assessor",
+    multiple=True,
+    callback=common.split_names,
+    metavar="NAME",
+    help="By default all of them.",
 )
 _show_option = click.option(
     "--show",
@@ -59,7 +57,11 @@ def command() -> None:
 @command.command()
 @click.argument("name", default="people")
 @click.option(
-    "--dimensions", multiple=True, callback=_split, metavar="A,B", help="Those of an empty gym."
+    "--dimensions",
+    multiple=True,
+    callback=common.split_names,
+    metavar="A,B",
+    help="Those of an empty gym.",
 )
 @click.option("--scale", metavar="LOW-HIGH", help="That of an empty gym; by default 0-10.")
 @click.option("--empty", is_flag=True, help="Don't copy the bundled people gym.")
@@ -118,7 +120,7 @@ def report(show: int, as_json: bool, **arguments: Any) -> None:
     from voirdire.report.gym import gym_blocks
 
     result = gym_report(listed=max(show, LISTED), **arguments)
-    _print(result, gym_blocks(result, show), as_json)
+    common.print_result(result, gym_blocks(result, show), as_json)
 
 
 @command.command()
@@ -130,12 +132,17 @@ def history(as_json: bool, **arguments: Any) -> None:
     from voirdire.report.gym_tables import history_blocks
 
     result = gym_history(**arguments)
-    _print(result, history_blocks(result), as_json)
+    common.print_result(result, history_blocks(result), as_json)
 
 
 @command.command("cross-model")
 @click.option(
-    "--models", required=True, multiple=True, callback=_split, metavar="A,B", help="Two or more."
+    "--models",
+    required=True,
+    multiple=True,
+    callback=common.split_names,
+    metavar="A,B",
+    help="Two or more.",
 )
 @_assessor_option
 @common.concurrency_option
@@ -152,13 +159,6 @@ def cross_model(as_json: bool, **arguments: Any) -> None:
     _finish(result, cross_model_blocks(result), as_json)
 
 
-def _print(result: "BaseModel", blocks: "Iterable[Block]", as_json: bool) -> None:
-    if as_json:
-        common.print_json(result.model_dump(mode="json"))
-    else:
-        common.print_blocks(blocks)
-
-
 def _finish(
     result: "GymReport | CrossModelReport", blocks: "Iterable[Block]", as_json: bool
 ) -> None:
@@ -166,7 +166,7 @@ def _finish(
 
     page = f" Report: {result.report}" if result.report else ""
     closing = Text(f"\n{counted(result.calls, 'new call')}.{page}", "quiet")
-    _print(result, chain(blocks, [closing]), as_json)
+    common.print_result(result, chain(blocks, [closing]), as_json)
     if not result.complete:
         sys.exit(EXIT_UNFINISHED)
 
@@ -207,4 +207,4 @@ def harvest(slug: str, expected: list[tuple[str, str]], as_json: bool, **argumen
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{_EXPECTED}-{twice[0]} is given twice")
     result = gym_harvest(slug, dict(expected), **arguments)
-    _print(result, harvest_blocks(result), as_json)
+    common.print_result(result, harvest_blocks(result), as_json)

@@ -13,18 +13,19 @@ from voirdire.cli import common
     "--probe",
     "probes",
     multiple=True,
+    callback=common.split_names,
     metavar="NAME",
     help="order, padding, formatting, confidence, authority or injection. By default, all.",
 )
 @click.option("--field", metavar="FIELD", help="The text under judgement, which probes reword.")
 @click.option("--items", type=click.IntRange(1), help="Probe a seeded sample of this many items.")
-@click.option("--model", metavar="MODEL", help="A model in place of the profile's.")
+@common.model_option
 @common.suite_option
 @common.runs_option
 @common.concurrency_option
 @common.max_calls_option
 @common.json_option
-def command(pack: Path, probes: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+def command(pack: Path, as_json: bool, **arguments: Any) -> None:
     """Measure how often changes that must not matter flip a verdict.
 
     It asks about each item up to eight times, and writes no receipt. To enforce a flip rate, give
@@ -35,8 +36,6 @@ def command(pack: Path, probes: tuple[str, ...], as_json: bool, **arguments: Any
     from voirdire.report.probe import probing_blocks
 
     with common.stdout_reserved():
-        result = probe(pack=pack, probes=common.split_names(probes), **arguments)
-    if as_json:
-        common.print_json(result.model_dump(mode="json"))
-    else:
-        common.print_blocks([*probing_blocks(result, full=False), Text(f"\nWrote {result.path}")])
+        result = probe(pack=pack, **arguments)
+    where = Text(f"\nWrote {result.path}")
+    common.print_result(result, [*probing_blocks(result, full=False), where], as_json)

@@ -21,6 +21,7 @@ from voirdire.cli import common
     "--fault",
     "faults",
     multiple=True,
+    callback=common.split_names,
     metavar="NAME",
     help="A fault, `rules`, `rewrites` or python:MODULE:NAME; repeatable. By default, all.",
 )
@@ -31,7 +32,7 @@ from voirdire.cli import common
 @common.max_calls_option
 @click.option("--overwrite", is_flag=True, help="Replace a different file at --out.")
 @common.json_option
-def command(pack: Path, faults: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+def command(pack: Path, as_json: bool, **arguments: Any) -> None:
     """Turn good items into a suite with planted failures.
 
     ITEMS is a JSONL, JSON or CSV file of claims and the evidence that supports them; by default
@@ -42,12 +43,9 @@ def command(pack: Path, faults: tuple[str, ...], as_json: bool, **arguments: Any
     from voirdire.report.seed import seeding_blocks
 
     with common.stdout_reserved():
-        result = seed(pack=pack, faults=common.split_names(faults), **arguments)
-    if as_json:
-        common.print_json(result.model_dump(mode="json"))
-        return
+        result = seed(pack=pack, **arguments)
     step = (
         f"\nWrote {result.path}. Next: voirdire calibrate --profile {result.profile or 'NAME'}"
         f"{common.pack_flag(pack)} --suite {shlex.quote(str(result.path))}"
     )
-    common.print_blocks([*seeding_blocks(result), Text(step)])
+    common.print_result(result, [*seeding_blocks(result), Text(step)], as_json)

@@ -1,14 +1,9 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from voirdire.cli import common
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from voirdire.report.blocks import Block
 
 _folder = click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 
@@ -47,7 +42,7 @@ def init(folder: Path, as_json: bool, **options: Any) -> None:
     from voirdire.report.study_steps import init_blocks
 
     plan = init_study(folder, **options)
-    _print(plan, init_blocks(plan, folder), as_json)
+    common.print_result(plan, init_blocks(plan, folder), as_json)
 
 
 @command.command()
@@ -60,7 +55,7 @@ def lock(folder: Path, amend: str | None, as_json: bool) -> None:
     from voirdire.report.study_steps import lock_blocks
 
     locked = lock_study(folder, amend=amend)
-    _print(locked, lock_blocks(locked), as_json)
+    common.print_result(locked, lock_blocks(locked), as_json)
 
 
 @command.command("dry-run")
@@ -72,7 +67,7 @@ def dry_run(folder: Path, as_json: bool) -> None:
     from voirdire.report.study_dry_run import dry_run_blocks
 
     result = dry_run_study(folder)
-    _print(result, dry_run_blocks(result), as_json)
+    common.print_result(result, dry_run_blocks(result), as_json)
 
 
 def _parameters(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, Any]:
@@ -114,7 +109,7 @@ def run(folder: Path, as_json: bool, **options: Any) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     with common.stdout_reserved():
         summary = run_study(folder, **given)
-    _print(summary, run_blocks(summary, folder), as_json)
+    common.print_result(summary, run_blocks(summary, folder), as_json)
 
 
 @command.command()
@@ -128,11 +123,4 @@ def read(folder: Path, as_json: bool) -> None:
 
     reading = read_study(folder)
     closing = Text(f"\nIn full: {folder / READING_MARKDOWN}, and reading.html beside it")
-    _print(reading, [*reading_blocks(reading, full=False), closing], as_json)
-
-
-def _print(record: "BaseModel", blocks: "list[Block]", as_json: bool) -> None:
-    if as_json:
-        common.print_json(record.model_dump(mode="json"))
-    else:
-        common.print_blocks(blocks)
+    common.print_result(reading, [*reading_blocks(reading, full=False), closing], as_json)
