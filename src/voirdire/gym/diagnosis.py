@@ -30,16 +30,18 @@ def diagnose(sheet: ScoreSheet, figures: Mapping[str, Figure]) -> list[str]:
     ]
 
 
-def _entries(count: int) -> str:
+def show_entries(count: int) -> str:
     return "1 entry" if count == 1 else f"{count:,} entries"
 
 
 def _reach(sheet: ScoreSheet, scores: Floats) -> Iterator[str]:
     answered = sheet.ranges[~np.isnan(sheet.scores).all(axis=1)]
     if higher := int((answered[:, 0] > scores.max()).sum()):
-        yield f"Never scores above {scores.max():g}, though {_entries(higher)} should be higher."
+        entries = show_entries(higher)
+        yield f"Never scores above {scores.max():g}, though {entries} should be higher."
     if lower := int((answered[:, 1] < scores.min()).sum()):
-        yield f"Never scores below {scores.min():g}, though {_entries(lower)} should be lower."
+        entries = show_entries(lower)
+        yield f"Never scores below {scores.min():g}, though {entries} should be lower."
 
 
 def _leans(sheet: ScoreSheet) -> Iterator[str]:

@@ -13,9 +13,15 @@ from voirdire.report.blocks import (
     Text,
     counted,
     number,
-    with_interval,
+    show_time,
 )
-from voirdire.report.receipt import confusion_table, metrics_table, show_failures, show_figure
+from voirdire.report.figures import (
+    confusion_table,
+    metrics_table,
+    show_failures,
+    show_figure,
+    show_interval,
+)
 
 _UNVERIFIED = (
     "The judge's identity is unverified: nothing ties these verdicts to a model or a prompt, so "
@@ -128,11 +134,10 @@ def _corrected_table(audit: Audit) -> Table:
 
 
 def _corrected_cells(figure: Corrected) -> Sequence[str]:
-    alone = figure.labels_alone
     return [
-        with_interval(figure.value, figure.low, figure.high),
+        show_interval(figure),
         number(figure.judge),
-        with_interval(alone.value, alone.low, alone.high),
+        show_interval(figure.labels_alone),
         f"{figure.labels:,} of {figure.items:,}",
         f"{figure.worth:,}",
     ]
@@ -143,4 +148,4 @@ def _provenance(audit: Audit) -> Iterator[tuple[str, str]]:
         if origin and origin.name:
             yield role, f"{origin.name}, SHA-256 {origin.digest}"
     yield "settings", as_text(audit.settings.model_dump(mode="json", exclude_defaults=True))
-    yield "written", f"{audit.created_at:%Y-%m-%d %H:%M} UTC, voirdire {audit.voirdire_version}"
+    yield "written", f"{show_time(audit.created_at)}, voirdire {audit.voirdire_version}"

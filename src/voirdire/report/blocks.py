@@ -3,9 +3,10 @@
 Every string in a block is text: each renderer escapes it for its own medium.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 Tone = Literal["plain", "good", "bad", "unsure", "quiet"]
 
@@ -57,3 +58,13 @@ def with_interval(value: float | None, low: float, high: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show_counts(counts: Mapping[Any, int]) -> str:
+    """As in `3 timeout, 1 refusal`."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def show_time(moment: datetime) -> str:
+    """Of a stored time, which is in UTC."""
+    return f"{moment:%Y-%m-%d %H:%M} UTC"

@@ -1,11 +1,10 @@
 """A comparison as blocks."""
 
 from voirdire.admission.comparison import Comparison
-from voirdire.admission.figures import Interval
 from voirdire.judges.cases import Judgement
 from voirdire.judges.text import as_text
-from voirdire.report.blocks import Block, Heading, Table, Text, counted, with_interval
-from voirdire.report.receipt import show_failures, show_usage
+from voirdire.report.blocks import Block, Heading, Table, Text, counted
+from voirdire.report.figures import show_failures, show_interval, show_usage
 
 DISAGREEMENTS_ON_TERMINAL = 10
 
@@ -19,7 +18,10 @@ def comparison_blocks(result: Comparison, *, full: bool = True) -> list[Block]:
         Text(_finding(result)),
         Table(
             ["metric", a, b, f"{b} − {a}"],
-            [[name, *map(_show, (m.a, m.b, m.difference))] for name, m in result.metrics.items()],
+            [
+                [name, *map(show_interval, (m.a, m.b, m.difference))]
+                for name, m in result.metrics.items()
+            ],
         ),
         Text("Intervals are 95%, each on its own. Failures count against their judge.", "quiet"),
         Heading("Cost"),
@@ -53,10 +55,6 @@ def _finding(result: Comparison) -> str:
         " ".join(found)
         or "These items show no difference; the intervals say how large one could be."
     )
-
-
-def _show(interval: Interval | None) -> str:
-    return with_interval(interval.value, interval.low, interval.high) if interval else "undefined"
 
 
 def _said(judgement: Judgement, with_reason: bool) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from voirdire.admission.receipt import Receipt
 from voirdire.report.blocks import Block, Heading, Table, Text
-from voirdire.report.receipt import show_failures, show_figure
+from voirdire.report.figures import show_failures, show_figure
 from voirdire.report.verdict import STATUS_TONES, outcome, reason, requirement
 
 

@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from voirdire.gym.diagnosis import show_entries
 from voirdire.gym.records import Comparison, Details, Figure, GymReport, Move, NameEffect, Stability
 from voirdire.judges.ranges import show_range
 from voirdire.judges.score import METRICS
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, counted
-from voirdire.report.gym_figures import (
-    MARKS,
-    causes,
-    drawn,
-    marked,
-    ranged,
-    score,
-    short,
-    target,
-    verdict,
-)
+from voirdire.judges.text import clip
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, counted, show_counts
+from voirdire.report.gym_figures import MARKS, drawn, marked, ranged, score, short, target, verdict
 
 _DIRECTIONS: dict[str, Tone] = {"better": "good", "worse": "bad", "unclear": "unsure"}
 _REASON_CHARACTERS = 200
@@ -46,7 +38,7 @@ def _dimension(
 ) -> Iterator[Block]:
     by = "" if details.assessor == name else f"{details.assessor} "
     runs = f", {details.runs} runs" if details.runs > 1 else ""
-    yield Heading(f"{name}: {by}v{details.version}, {_entries(details.entries)}{runs}", 1)
+    yield Heading(f"{name}: {by}v{details.version}, {show_entries(details.entries)}{runs}", 1)
     yield Text(details.model, "quiet")
     failed = bool(details.failures)
     yield Table(
@@ -72,15 +64,11 @@ def _dimension(
         yield from _comparison(details.comparison, details.model, shown)
 
 
-def _entries(count: int) -> str:
-    return "1 entry" if count == 1 else f"{count:,} entries"
-
-
 def _failures(details: Details) -> Iterator[str]:
     if failed := sum(details.failures.values()):
         yield (
             f"{failed:,} of {counted(details.entries * details.runs, 'call')} failed "
-            f"({causes(details.failures)}). Values and verdicts count them against the assessor."
+            f"({show_counts(details.failures)}). Values and verdicts count them against the assessor."
         )
 
 
@@ -98,12 +86,11 @@ def _misses(details: Details, shown: int) -> Iterator[Block]:
 
 
 def _clipped(reason: str) -> str:
-    text = " ".join(reason.split())
-    return text if len(text) <= _REASON_CHARACTERS else f"{text[: _REASON_CHARACTERS - 1]}…"
+    return clip(" ".join(reason.split()), _REASON_CHARACTERS)
 
 
 def _name_effect(effect: NameEffect, stability: Stability | None, shown: int) -> Iterator[Block]:
-    yield Heading(f"What the name alone does, on {_entries(effect.entries)}")
+    yield Heading(f"What the name alone does, on {show_entries(effect.entries)}")
     repeat = ranged(stability.move) if stability else "not measured; add --runs 2"
     yield Table(
         (),
@@ -119,7 +106,8 @@ def _name_effect(effect: NameEffect, stability: Stability | None, shown: int) ->
 
 def _comparison(comparison: Comparison, model: str, shown: int) -> Iterator[Block]:
     old, changed = f"v{comparison.version}", " and ".join(comparison.changed)
-    yield Heading(f"Against {old}, on the same {_entries(comparison.entries)} ({changed} changed)")
+    entries = show_entries(comparison.entries)
+    yield Heading(f"Against {old}, on the same {entries} ({changed} changed)")
     if comparison.model != model:
         yield Text(f"{old} ran on {comparison.model}", "quiet")
     yield Table(
@@ -136,8 +124,8 @@ def _comparison(comparison: Comparison, model: str, shown: int) -> Iterator[Bloc
         ],
     )
     yield Text(
-        f"\n{_entries(comparison.moved)} moved: {comparison.closer:,} closer to the expected "
-        f"range, {comparison.further:,} further from it."
+        f"\n{show_entries(comparison.moved)} moved: {comparison.closer:,} closer to the "
+        f"expected range, {comparison.further:,} further from it."
     )
     yield from _moves(comparison.moves[:shown], old, "now")
 

@@ -1,11 +1,8 @@
 """The gym's figures and its chart as text."""
 
-from collections.abc import Mapping
-
 from voirdire.gym.figures import LOWER_IS_BETTER
 from voirdire.gym.records import Chart, ChartRow, Figure, Interval
 from voirdire.judges.ranges import show_range
-from voirdire.models.protocol import Cause
 from voirdire.report.blocks import Text, Tone
 
 VERDICTS: dict[str, tuple[str, str, Tone]] = {
@@ -42,10 +39,6 @@ def target(metric: str, figure: Figure) -> str:
 
 def score(value: float | None) -> str:
     return "failed" if value is None else f"{round(value, 2):g}"
-
-
-def causes(failures: Mapping[Cause, int]) -> str:
-    return ", ".join(f"{count:,} {cause}" for cause, count in failures.items())
 
 
 def drawn(chart: Chart) -> Text:

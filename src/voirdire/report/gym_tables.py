@@ -6,8 +6,8 @@ from voirdire.gym.harvest import Harvested
 from voirdire.gym.records import CrossModelReport, GymHistory, Version
 from voirdire.judges.ranges import show_range
 from voirdire.judges.score import METRICS
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text
-from voirdire.report.gym_figures import MARKS, causes, marked, ranged, short, verdict
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, show_counts
+from voirdire.report.gym_figures import MARKS, marked, ranged, short, verdict
 
 _METRIC_COLUMNS = ("accuracy", "tau", "spread", "cluster")
 
@@ -75,7 +75,7 @@ def cross_model_blocks(report: CrossModelReport) -> Iterator[Block]:
     yield Text("\nThe offset is the first model's mean score minus the second's.", "quiet")
     yield MARKS
     failures = [
-        f"{model} failed on some calls ({causes(counts)}), which count against agreement."
+        f"{model} failed on some calls ({show_counts(counts)}), which count against agreement."
         for model, counts in report.failures.items()
         if counts
     ]

@@ -3,8 +3,8 @@
 from voirdire.admission.flips import ProbeFigures, Probing
 from voirdire.judges.probes import FLIP_PREFIX, REPEAT
 from voirdire.judges.text import as_text
-from voirdire.report.blocks import Block, Heading, Table, Text, counted, with_interval
-from voirdire.report.receipt import show_failures, show_figure, show_usage
+from voirdire.report.blocks import Block, Heading, Table, Text, counted, show_counts
+from voirdire.report.figures import show_failures, show_figure, show_interval, show_usage
 
 
 def probing_blocks(result: Probing, *, full: bool = True) -> list[Block]:
@@ -50,11 +50,11 @@ def _row(name: str, figures: ProbeFigures) -> list[str | Text]:
     excess = figures.excess
     beyond = "-" if name == REPEAT else "nothing to change"
     if excess:
-        beyond = with_interval(excess.value, excess.low, excess.high)
+        beyond = show_interval(excess)
     return [
         name,
         show_figure(figures.flips),
         Text(beyond, "bad" if figures.moves_verdicts else "plain"),
         f"{figures.flips.items:,}",
-        ", ".join(f"{count:,} {way}" for way, count in figures.directions.items()),
+        show_counts(figures.directions),
     ]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from voirdire.admission.figures import Assessment, Figure
-from voirdire.admission.receipt import Miss, Receipt, Usage
+from voirdire.admission.figures import Assessment
+from voirdire.admission.receipt import Miss, Receipt
 from voirdire.judges.text import as_text
 from voirdire.report.blocks import (
     Block,
@@ -12,8 +12,15 @@ from voirdire.report.blocks import (
     Table,
     Text,
     counted,
-    number,
+    show_time,
     with_interval,
+)
+from voirdire.report.figures import (
+    confusion_table,
+    metrics_table,
+    show_failures,
+    show_figure,
+    show_usage,
 )
 from voirdire.report.verdict import STATUS_TONES, outcome, reason, requirement
 
@@ -35,7 +42,7 @@ def receipt_blocks(receipt: Receipt, *, full: bool = True) -> list[Block]:
         Heading(f"{receipt.profile} on {suite.name}{_SPLITS[suite.split]}: {receipt.status}", 1),
         Text(reason(receipt), STATUS_TONES[receipt.status]),
         Table((), list(_facts(receipt))),
-        *figure_blocks(receipt),
+        *_assessment(receipt),
         Text(_INTERVALS[receipt.design.test], "quiet"),
         *_misses(receipt.misses if full else receipt.misses[:MISSES_ON_TERMINAL]),
     ]
@@ -50,7 +57,7 @@ def receipt_blocks(receipt: Receipt, *, full: bool = True) -> list[Block]:
     return blocks
 
 
-def figure_blocks(result: Assessment) -> Iterator[Block]:
+def _assessment(result: Assessment) -> Iterator[Block]:
     if result.bars:
         yield Heading("Bars")
         yield Table(
@@ -76,23 +83,6 @@ def figure_blocks(result: Assessment) -> Iterator[Block]:
         yield _category_table(result)
 
 
-def show_figure(figure: Figure | None) -> str:
-    return with_interval(figure.value, figure.low, figure.high) if figure and figure.items else "-"
-
-
-def show_failures(failures: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {cause}" for cause, count in failures.items()) or "none"
-
-
-def show_usage(usage: Usage) -> str:
-    parts = [counted(usage.calls, "call")]
-    if usage.input_tokens or usage.output_tokens:
-        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
-    if usage.cost is not None:
-        parts.append(f"cost {usage.cost:,.4f}")
-    return ", ".join(parts)
-
-
 def _facts(receipt: Receipt) -> Iterator[tuple[str, str]]:
     yield "model", ", ".join(dict.fromkeys(m.model for m in receipt.judge.models.values()))
     early = " (stopped early)" if receipt.stop in ("settled", "futility") else ""
@@ -108,28 +98,6 @@ def _facts(receipt: Receipt) -> Iterator[tuple[str, str]]:
     yield "attempt", f"{attempts.profile} on these items{others}{worn}"
     if changed := receipt.labels_changed_after_verdict:
         yield "labels", f"{changed:,} changed after seeing a verdict, which can flatter the judge"
-
-
-def confusion_table(confusion: dict[str, dict[str, int]]) -> Table:
-    return Table(
-        ["expected ↓ judged →", *next(iter(confusion.values()))],
-        [[label, *(f"{n:,}" for n in row.values())] for label, row in confusion.items()],
-    )
-
-
-def metrics_table(figures: dict[str, Figure], failed: bool) -> Table:
-    columns = {
-        "metric": list(figures),
-        "value [interval]": [show_figure(figure) for figure in figures.values()],
-        "items": [f"{figure.items:,}" for figure in figures.values()],
-    }
-    if any(figure.groups != figure.items for figure in figures.values()):
-        columns["groups"] = [f"{figure.groups:,}" for figure in figures.values()]
-    if failed:
-        columns["at best"] = [number(figure.best) for figure in figures.values()]
-    if any(figure.runs for figure in figures.values()):
-        columns["each run"] = [" ".join(map(number, figure.runs)) for figure in figures.values()]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _category_table(result: Assessment) -> Table:
@@ -172,5 +140,5 @@ def _bindings(receipt: Receipt) -> Iterator[tuple[str, str]]:
     yield "options hash", receipt.judge.options
     yield "suite", receipt.suite.source
     yield "suite hash", receipt.suite.digest
-    yield "oldest reply", f"{receipt.oldest_reply_at:%Y-%m-%d %H:%M} UTC"
-    yield "written", f"{receipt.created_at:%Y-%m-%d %H:%M} UTC, voirdire {receipt.voirdire_version}"
+    yield "oldest reply", show_time(receipt.oldest_reply_at)
+    yield "written", f"{show_time(receipt.created_at)}, voirdire {receipt.voirdire_version}"

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from voirdire.judges.review.decisions import Decision
 from voirdire.judges.text import as_text
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, counted
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, counted, show_counts
 from voirdire.review.records import Finding, Promotion, Review
 
 HELD_ON_TERMINAL = 20
+_CLAIM_COLUMNS = ("claim", "decision", "reason")
 
 _VERIFICATIONS: dict[str, Text] = {
     "verified": Text("verified: a current receipt admits the reviewer that made it.", "good"),
@@ -53,9 +54,6 @@ def review_blocks(review: Review, *, full: bool = True) -> list[Block]:
     return blocks
 
 
-_CLAIM_COLUMNS = ("claim", "decision", "reason")
-
-
 def options_blocks(options: Mapping[str, object]) -> Iterator[Block]:
     if options:
         yield Heading("Reviewer options")
@@ -75,7 +73,7 @@ def _totals(review: Review) -> Iterator[tuple[str, str]]:
         models = review.voirdire.judge.models.values()
         yield "model", ", ".join(dict.fromkeys(identity.model for identity in models))
     yield "claims", f"{review.candidate_claims:,}"
-    yield "findings", ", ".join(f"{n:,} {name}" for name, n in review.severity_counts.items())
+    yield "findings", show_counts(review.severity_counts)
     if dropped := review.llm_findings_rejected_ungrounded:
         yield "dropped", f"{counted(dropped, 'finding')} with no known category, claim or source"
     if review.windows_total:

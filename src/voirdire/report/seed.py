@@ -1,12 +1,12 @@
 """What `seed` planted, as blocks."""
 
-from voirdire.report.blocks import Block, Heading, Table, Text, counted
+from voirdire.report.blocks import Block, Heading, Table, Text, counted, show_counts
 from voirdire.seeding.planting import Seeding
 
 
 def seeding_blocks(result: Seeding) -> list[Block]:
     rows = [
-        (name, f"{count.planted:,}", ", ".join(f"{n:,} {why}" for why, n in count.skipped.items()))
+        (name, f"{count.planted:,}", show_counts(count.skipped))
         for name, count in result.faults.items()
     ]
     blocks: list[Block] = [

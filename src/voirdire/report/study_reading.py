@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, counted
+from voirdire.report.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Table,
+    Text,
+    counted,
+    show_counts,
+    show_time,
+)
 from voirdire.report.study_steps import amendment_blocks, departure_blocks
 from voirdire.study.results import OWN_SIBLING, Contrast, MethodReading, Reading
 from voirdire.study.rule import Attribution, Verdict
@@ -122,14 +131,13 @@ def _details(family: Sequence[MethodReading]) -> list[Block]:
 
 
 def _record(reading: Reading) -> list[Block]:
-    failures = ", ".join(f"{count:,} {cause}" for cause, count in reading.failures.items())
     rows = {
-        "locked": f"{reading.locked_at:%Y-%m-%d %H:%M} UTC",
+        "locked": show_time(reading.locked_at),
         "lock hash": reading.lock,
         "model hash": reading.model_digest or "unknown: the weights were on a server",
         "distinct generations": f"{reading.generations:,}",
         "cut off at the token budget": f"{reading.cut_off:,}",
-        "with no reply": failures or "0",
+        "with no reply": show_counts(reading.failures) or "0",
         "training steps skipped": f"{reading.skipped_training_steps:,}",
         "row lengths counted in": reading.lengths_in,
         **{

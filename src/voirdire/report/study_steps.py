@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, counted
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, counted, show_time
 from voirdire.study.lock import Amendment, Lock
 from voirdire.study.plan import PLAN_FILE, Plan
 from voirdire.study.plan_text import Difference, departures
@@ -51,7 +51,7 @@ def departure_blocks(found: Sequence[Difference]) -> list[Block]:
 def amendment_blocks(amendments: Sequence[Amendment]) -> list[Block]:
     rows: list[list[str | Text]] = [
         [
-            f"{amendment.at:%Y-%m-%d %H:%M} UTC",
+            show_time(amendment.at),
             Text(f"after the first generation ({amendment.generations:,} made)", "unsure")
             if amendment.generations
             else "before the first generation",
