@@ -40,7 +40,7 @@ class Bullets:
 Block = Text | Heading | Table | Bullets
 
 
-def cell_text(cell: str | Text) -> Text:
+def toned(cell: str | Text) -> Text:
     return cell if isinstance(cell, Text) else Text(cell)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, cell_text
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, toned
 from voirdire.report.safety import printable
 
 # An underscore inside a word, and brackets with no link after them, already stay text.
@@ -35,4 +35,4 @@ def _render(block: Block) -> str:
 
 
 def _row(cells: Sequence[str | Text]) -> str:
-    return "| " + " | ".join(escape(cell_text(cell).text) for cell in cells) + " |"
+    return "| " + " | ".join(escape(toned(cell).text) for cell in cells) + " |"

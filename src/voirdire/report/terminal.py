@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, cell_text
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, toned
 from voirdire.report.safety import printable
 
 _STYLES = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow", "quiet": "dim"}
@@ -32,7 +32,7 @@ def show(blocks: Iterable[Block], console: Console | None = None) -> None:
 
 
 def _styled(cell: str | Text) -> RichText:
-    text = cell_text(cell)
+    text = toned(cell)
     return RichText(printable(text.text), _STYLES[text.tone])
 
 

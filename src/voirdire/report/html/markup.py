@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from markupsafe import Markup, escape
 
-from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, cell_text
+from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, toned
 from voirdire.report.safety import printable
 
 Content = str | None | Iterable["Content"]
@@ -75,7 +75,7 @@ def render_blocks(blocks: Iterable[Block], top_level: int = 3) -> Iterator[Marku
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str | Text]]) -> Markup:
     def row(cells: Sequence[str | Text]) -> Markup:
-        first, *rest = map(cell_text, cells)
+        first, *rest = map(toned, cells)
         return tag(
             "tr",
             tag("th", first.text, scope="row", class_=first.tone),

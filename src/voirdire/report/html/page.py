@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from voirdire.report.blocks import Block, Heading, Table, Text, cell_text
+from voirdire.report.blocks import Block, Heading, Table, Text, toned
 from voirdire.report.html.document import ASSETS, document, masthead
 from voirdire.report.html.listing import Listing, render_listing
 from voirdire.report.html.markup import Content, badge, prose, render_blocks, tag
@@ -93,7 +93,7 @@ def _opening(blocks: Sequence[Block]) -> Iterator[Markup]:
         if position == 0 and isinstance(block, Text):
             yield tag("p", prose(block.text), class_="reason")
         elif isinstance(block, Table) and not block.columns:
-            pairs = ([cell_text(cell).text for cell in row] for row in block.rows)
+            pairs = ([toned(cell).text for cell in row] for row in block.rows)
             facts = (tag("div", tag("dt", name), tag("dd", values)) for name, *values in pairs)
             yield tag("dl", facts, class_="facts")
         else:
