@@ -14,7 +14,7 @@ from voirdire.files.rows import MAX_FILE_BYTES, MAX_ROW_CHARACTERS
 from voirdire.files.storage import open_text, read_text, untracked_folder, write_text
 from voirdire.gym.folder import CORPUS, Gym, ranges_of
 from voirdire.gym.results import RESULTS
-from voirdire.judges.ranges import Range, find_dimension, read_range
+from voirdire.judges.ranges import Range, find_dimension, plain_number, read_range
 from voirdire.suites.items import Item
 
 MAX_OUTPUT_BYTES = MAX_ROW_CHARACTERS // 4
@@ -52,7 +52,7 @@ async def harvest_entry(
     findings = _read_output(research or source / "research.json")
     name = name or _name_in(enrichment) or _name_in(findings) or slug.replace("-", " ").title()
     entry = {"id": slug, "name": name, "enrichment": enrichment, "research": findings}
-    entry["expected"] = {key: [_plain(end) for end in ends] for key, ends in ranges.items()}
+    entry["expected"] = {key: [*map(plain_number, ends)] for key, ends in ranges.items()}
     async with exclusive(untracked_folder(gym.folder / RESULTS) / CORPUS):
         old = next((item for item in gym.all_entries if item.id == slug), None)
         if old and not replace:
@@ -114,10 +114,6 @@ def _read_output(path: Path) -> dict[str, Any]:
 def _name_in(output: Mapping[str, Any]) -> str | None:
     names = (output.get(key) for key in _NAME_KEYS)
     return next((name.strip() for name in names if isinstance(name, str) and name.strip()), None)
-
-
-def _plain(number: float) -> float:
-    return int(number) if number.is_integer() else number
 
 
 def _write(corpus: Path, entry: dict[str, Any], old: Item | None) -> None:

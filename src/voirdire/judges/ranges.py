@@ -78,3 +78,8 @@ def find_dimension(name: str, dimensions: Sequence[str], *, by_prefix: bool = Fa
     if not found:
         raise ValueError(f"unknown dimension {name!r}; {suggest(name, dimensions)}")
     return found[0]
+
+
+def plain_number(number: float) -> float:
+    """A whole number as an `int`, so that JSON and YAML write 7 and not 7.0."""
+    return int(number) if float(number).is_integer() else number

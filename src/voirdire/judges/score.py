@@ -13,7 +13,14 @@ from voirdire.judges.cases import Case
 from voirdire.judges.metrics import Metric, Rate, Statistic
 from voirdire.judges.profile import CATEGORY_PREFIX
 from voirdire.judges.prompted import PromptedProfile, ReplyForm
-from voirdire.judges.ranges import Range, find_dimension, read_range, read_span, show_range
+from voirdire.judges.ranges import (
+    Range,
+    find_dimension,
+    plain_number,
+    read_range,
+    read_span,
+    show_range,
+)
 from voirdire.judges.schemas import closed_object
 from voirdire.judges.score_replies import ScoreReading
 from voirdire.stats.estimate import Estimate, Tails
@@ -129,7 +136,7 @@ class ScoreProfile(PromptedProfile):
         return {"dimensions": [*self.dimensions], "scale": [*self.scale], "band": self.band_width}
 
     def reply_form(self) -> ReplyForm:
-        low, high = (int(end) if float(end).is_integer() else end for end in self.scale)
+        low, high = map(plain_number, self.scale)
         number = {
             "type": "integer" if self.whole_scores else "number",
             "minimum": low,

@@ -11,6 +11,7 @@ from voirdire.admission.labels import read_label
 from voirdire.files.json_rows import parse_json
 from voirdire.files.rows import fold
 from voirdire.judges.profile import Profile
+from voirdire.judges.ranges import plain_number
 from voirdire.judges.score import UNNAMED, ScoreProfile
 
 
@@ -34,10 +35,7 @@ def _with_ranges(expected: dict[str, Any], before: Any, dimensions: list[str]) -
     """Ranges for other judges' dimensions stay, and each dimension keeps its spelling."""
     if not expected:
         raise ValueError("give a range, such as 7-9, or a score")
-    ranges: dict[str, Any] = {
-        name: [int(end) if end.is_integer() else end for end in ends]
-        for name, ends in expected.items()
-    }
+    ranges: dict[str, Any] = {name: [*map(plain_number, ends)] for name, ends in expected.items()}
     with suppress(ValueError):
         before = parse_json(before) if isinstance(before, str) else before
     held: dict[str, Any] = before if isinstance(before, dict) else {}
