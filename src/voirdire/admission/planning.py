@@ -7,6 +7,7 @@ from voirdire.admission.evidence import Test
 from voirdire.admission.exam import Exam
 from voirdire.files.config import Strict
 from voirdire.judges.metrics import Rate
+from voirdire.models.protocol import count_characters
 from voirdire.result import Result
 from voirdire.stats.betting import COMFORTABLE_ODDS
 from voirdire.stats.sizing import NINE_IN_TEN, items_for_rate
@@ -109,7 +110,7 @@ def _spending(exam: Exam) -> Spending:
     calls, tokens, costs = 0, 0.0, []
     asked = exam.prober.planned(exam.layout.items) if exam.prober else exam.layout.items
     for role, request in exam.judge.requests(asked):
-        prompt = sum(len(turn["content"]) for turn in request.messages) / CHARACTERS_PER_TOKEN
+        prompt = count_characters(request.messages) / CHARACTERS_PER_TOKEN
         calls, tokens = calls + 1, tokens + prompt
         if prices := exam.judge.models[role].prices:
             costs.append(prices.cost(prompt, exam.judge.reply_tokens))

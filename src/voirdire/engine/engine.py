@@ -1,6 +1,5 @@
 """Answers requests from the ledger where it can, and from the model where it must."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,10 +11,11 @@ from voirdire.engine.caller import Caller
 from voirdire.engine.ledger import Answer, Ledger, NoLedger, request_key
 from voirdire.engine.progress import Budget, Progress
 from voirdire.engine.versions import Sighting, Versions
+from voirdire.engine.workers import run_workers
 from voirdire.errors import ModelError
 from voirdire.files.journal import Journal, exclusive
 from voirdire.files.storage import digest, untracked_folder
-from voirdire.models.protocol import Model, Reply, Request, TransientError
+from voirdire.models.protocol import Model, Reply, Request, TransientError, count_characters
 from voirdire.models.routes import build_model
 from voirdire.models.sending import check_sending
 from voirdire.models.settings import ModelSettings
@@ -104,13 +104,7 @@ class Engine:
                     answers[answer.key] = answer
                     progress.advance(task, 1)
 
-        try:
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(count, self._caller.throttle.ceiling)):
-                    workers.create_task(work())
-        except ExceptionGroup as errors:
-            first = errors.exceptions[0]
-            raise first from first.__cause__
+        await run_workers(work, min(count, self._caller.throttle.ceiling))
         return [answers[key] for key in keys]
 
     async def _call(self, batch: list[Keyed]) -> list[Answer]:
@@ -156,7 +150,7 @@ def _batches(requests: Iterator[Keyed], size: int) -> Iterator[list[Keyed]]:
     if size == 1:
         yield from ([keyed] for keyed in requests)
     while pool := list(islice(requests, size * BATCHES_SORTED_TOGETHER)):
-        pool.sort(key=lambda keyed: sum(len(turn["content"]) for turn in keyed[1].messages))
+        pool.sort(key=lambda keyed: count_characters(keyed[1].messages))
         yield from (pool[start : start + size] for start in range(0, len(pool), size))
 
 

@@ -35,6 +35,10 @@ class Message(TypedDict):
     content: str
 
 
+def count_characters(messages: Sequence[Message]) -> int:
+    return sum(len(turn["content"]) for turn in messages)
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """Everything about one call that shapes its reply, besides the model's settings."""

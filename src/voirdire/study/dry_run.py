@@ -4,6 +4,7 @@ from pathlib import Path
 from statistics import median_high
 
 from voirdire.files.config import Strict
+from voirdire.models.protocol import count_characters
 from voirdire.result import Result
 from voirdire.study.adapters import read_training
 from voirdire.study.cost import Cost, estimate_cost
@@ -67,7 +68,7 @@ def dry_run(folder: Path) -> DryRun:
     jobs = schedule.jobs()
     lengths: dict[int, list[int]] = {}
     for prompt in (prompt for job in jobs for prompt in job.prompts.values()):
-        characters = sum(len(turn["content"]) for turn in prompt.messages)
+        characters = count_characters(prompt.messages)
         lengths.setdefault(len(prompt.shots), []).append(characters)
     return DryRun(
         locked=lock is not None,

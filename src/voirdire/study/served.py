@@ -1,10 +1,11 @@
 """The generator behind an OpenAI-compatible server."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from voirdire.engine.engine import Engine, Job, open_engine
+from voirdire.engine.workers import run_workers
 from voirdire.errors import ModelError
 from voirdire.files.config import validate
 from voirdire.models.http.model import HttpModel
@@ -39,13 +40,8 @@ class ServedGenerator:
         async with open_engine(settings, Job(Path(), record=False), "study") as engine:
             if adapter and isinstance(engine.model, HttpModel):
                 await _load_adapter(engine.model, adapter[1])
-            waiting = iter(prompts)
-            try:
-                async with asyncio.TaskGroup() as workers:
-                    for _ in range(min(settings.concurrency, len(prompts))):
-                        workers.create_task(_work(engine, waiting, record))
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+            work = partial(_work, engine, iter(prompts), record)
+            await run_workers(work, min(settings.concurrency, len(prompts)))
 
 
 async def _work(engine: Engine, prompts: Iterator[Prompt], record: Record) -> None:
