@@ -89,15 +89,14 @@ def usage_of(judge: Judge) -> Usage:
 
 
 def _worst_misses(exam: Exam) -> list[Miss]:
-    badness = exam.profile.badness
     scored = (
-        (sum(badness(case, judgement) for judgement in case.judgements), case, item)
+        (exam.profile.total_badness(case), case, item)
         for case, item in zip(exam.layout.cases, exam.layout.items, strict=True)
     )
     misses = []
     for total, case, item in nlargest(MISSES_LISTED, scored, key=lambda entry: entry[0]):
         if total > 0:
-            worst = max(case.judgements, key=lambda judgement: badness(case, judgement))
+            worst = exam.profile.worst_run(case)
             misses.append(
                 Miss(
                     id=case.id,

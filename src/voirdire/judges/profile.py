@@ -87,6 +87,13 @@ class Profile(ModelSettings):
         """`severity`, with a failure ranked below a wrong verdict, which says more."""
         return FAILURE_SEVERITY if judgement.failure else self.severity(case, judgement.verdict)
 
+    def worst_run(self, case: Case) -> Judgement:
+        return max(case.judgements, key=lambda judgement: self.badness(case, judgement))
+
+    def total_badness(self, case: Case) -> float:
+        """What ranks the misses: `badness` over all of a case's runs."""
+        return sum(self.badness(case, judgement) for judgement in case.judgements)
+
     @abstractmethod
     def grading(self) -> JsonValue:
         """The settings that turn replies into verdicts and verdicts into metrics."""

@@ -23,10 +23,6 @@ def said(profile: Profile, judgement: Judgement) -> str:
     return profile.describe(judgement.verdict)
 
 
-def worst_run(profile: Profile, case: Case) -> Judgement:
-    return max(case.judgements, key=lambda judgement: profile.badness(case, judgement))
-
-
 def outcome_of(profile: Profile, case: Case) -> Text:
     if any(not j.failure and profile.severity(case, j.verdict) for j in case.judgements):
         return MISS
@@ -50,7 +46,7 @@ def _with_reason(verdict: str, judgement: Judgement) -> str:
 
 def case_entry(profile: Profile, case: Case, item: Item | None, judge: Judge | None) -> Entry:
     """With no item or no judge, as from a receipt alone, the texts and the calls are left out."""
-    verdict = said(profile, worst_run(profile, case))
+    verdict = said(profile, profile.worst_run(case))
     cells = [profile.describe(case.expected), verdict, case.category or ""]
     notes = [*reasons(profile, case.judgements)]
     if not (item and judge):
@@ -68,9 +64,6 @@ def case_listing(
     judged = [case for case in cases if case.judgements]
     by_id = {item.id: item for item in items}
 
-    def badness(case: Case) -> float:
-        return sum(profile.badness(case, judgement) for judgement in case.judgements)
-
-    worst = nlargest(MOST_ITEMS, judged, key=badness)
+    worst = nlargest(MOST_ITEMS, judged, key=profile.total_badness)
     entries = (case_entry(profile, case, by_id.get(case.id), judge) for case in worst)
     return Listing(COLUMNS, entries, len(judged))
