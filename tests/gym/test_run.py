@@ -194,7 +194,7 @@ async def test_the_api_matches_the_command_and_works_inside_a_running_loop(pack)
         ({"expected": {"academic": [9, 11]}}, "line 3: academic: 9-11 is off the scale"),
         ({"expected": {"acadmic": [1, 2]}}, "unknown dimension 'acadmic'; did you mean 'academic'"),
         ({"id": "yann-lecun"}, "already used on line 2"),
-        ({"id": "a\ud800"}, "line 3: the id or group holds half a character"),
+        ({"id": "a\ud800"}, "line 3: id holds half a character"),
         ({"research": None}, "line 3: research is empty"),
     ],
 )

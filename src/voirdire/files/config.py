@@ -20,6 +20,7 @@ MAX_CHARACTERS = 2**24
 MAX_DEPTH = 32
 
 Location = tuple[str, ...]
+_UNSEEN = re.compile(r"^ *[\t\u00a0]|:\u00a0", re.MULTILINE)
 
 
 class Strict(BaseModel):
@@ -74,6 +75,10 @@ def describe(detail: ErrorDetails, record: type[BaseModel], at: Location = ()) -
     if detail["type"] == "missing":
         return f"{name} is missing"
     message = detail["msg"].removeprefix("Value error, ")
+    if detail["type"].startswith("date_"):
+        message = "write the date as 2025-03-14, with the year first"
+    elif detail["type"] == "model_type":
+        message = "it must hold `key: value` settings"
     return f"{name}: {message}" if name else message
 
 
@@ -113,8 +118,9 @@ _Loader.add_implicit_resolver(
 def read_yaml(path: Path) -> Document:
     """Read a YAML mapping. A repeated key is an error, not an override."""
     lines: dict[Location, int] = {}
+    text = read_text(path, max_bytes=MAX_BYTES)
     try:
-        loader = _Loader(read_text(path, max_bytes=MAX_BYTES))
+        loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
             return Document(path, {}, lines)
@@ -123,7 +129,7 @@ def read_yaml(path: Path) -> Document:
         data = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}not valid YAML: {error.problem}") from None
+        raise InputError(f"{path}: {line}not valid YAML: {error.problem}{_unseen(text)}") from None
     except RecursionError:
         raise InputError(f"{path} is nested past the limit of {MAX_DEPTH} levels") from None
     except (yaml.YAMLError, ValueError) as error:
@@ -131,6 +137,15 @@ def read_yaml(path: Path) -> Document:
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold `key: value` settings")
     return Document(path, data, lines)
+
+
+def _unseen(text: str) -> str:
+    """A likely cause of a syntax error that an editor doesn't show."""
+    if not (found := _UNSEEN.search(text)):
+        return ""
+    line = text.count("\n", 0, found.start()) + 1
+    what = "a tab" if found[0].endswith("\t") else "a no-break space"
+    return f". Line {line} has {what} where YAML needs plain spaces"
 
 
 def _index(path: Path, node: yaml.Node, at: Location, lines: dict[Location, int]) -> int:

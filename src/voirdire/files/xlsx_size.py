@@ -16,9 +16,9 @@ MAX_CELLS = 64_000_000
 _CHUNK_BYTES = 2**22
 _LONGEST_TAG = 64
 _NARROW = 26
-_WIDE_COLUMN = re.compile(rb"""r=["']([A-Z]{2,7})\d+["'][^<>/]*>""")
-_FILLED_ROW = re.compile(rb"""r=["'][A-Z]+(\d{1,10})["'][^<>/]*>""")
-_SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})""")
+_WIDE_COLUMN = re.compile(rb"""r=["']([A-Z]{2,7})\d+["'][^<>/]{0,99}>""")
+_FILLED_ROW = re.compile(rb"""r=["'][A-Z]+(\d{1,10})["'][^<>/]{0,99}>""")
+_SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s*<(?:\w+:)?v>(\d{1,10})""")
 _END_OF_TEXT = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 
 

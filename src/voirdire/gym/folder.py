@@ -1,6 +1,5 @@
 """A gym's folder in the pack: its settings, its corpus and its assessors as `score` profiles."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +21,6 @@ from voirdire.suites.items import Item, read_suite
 GYMS = "gyms"
 SETTINGS = "gym.yaml"
 CORPUS = "corpus.jsonl"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _ENTRY_FIELDS = ("name", "enrichment", "research")
 
 
@@ -63,10 +61,7 @@ class Gym:
         def read_expected(value: Any) -> Any:
             return read_ranges(value, dimensions, scale)
 
-        entries = read_suite(self.corpus, read_expected, {}, _ENTRY_FIELDS).items
-        if torn := [e.where for e in entries if _SURROGATE.search(f"{e.id}{e.group}")]:
-            raise InputError(f"{self.corpus}: {torn[0]}: the id or group holds half a character")
-        return entries
+        return read_suite(self.corpus, read_expected, {}, _ENTRY_FIELDS).items
 
     def entries_for(self, dimensions: Sequence[str]) -> list[Item]:
         """The entries that have a range on any of the dimensions."""

@@ -1,5 +1,6 @@
 """Suites: items with known answers, read and checked before any call is made."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import JsonValue
 
@@ -20,6 +22,7 @@ BUNDLED = Path(__file__).parent / "bundled"
 ITEMS_IN_MEMORY = 5000
 """The fields of any further items wait in a temporary file."""
 _MOST_PROBLEMS = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _GROUP_COLUMNS = ("group", "group_id", "group_name", "groups")
 """Groups that went unread would make every interval too narrow."""
 
@@ -143,8 +146,12 @@ def _respellings(names: Iterable[str | None]) -> dict[str | None, str]:
     return {
         name: spelling
         for name in sorted(counts, key=lambda name: (-counts[name], name.swapcase()))
-        if (spelling := usual.setdefault(" ".join(name.casefold().split()), name)) != name
+        if (spelling := usual.setdefault(_loosely(name), name)) != name
     }
+
+
+def _loosely(name: str) -> str:
+    return " ".join(normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def _check_merged_cells(path: Path, items: Sequence[Item]) -> None:
@@ -198,6 +205,8 @@ def name_in(values: Mapping[str, Any], column: str) -> str | None:
     value = values.get(column)
     if isinstance(value, (list, dict)):
         raise ValueError(f"{column} must be text or a number")
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        raise ValueError(f"{column} holds half a character, which no file can store; remove it")
     return None if value is None else str(value).strip() or None
 
 
