@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test lint wheel bench setup
 
 demo: setup
 	$(BIN)/voirdire demo
@@ -16,6 +16,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: setup
+	$(BIN)/python scripts/check_install.py
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ROWS) $(if $(STUDY),--study $(STUDY))
