@@ -4,11 +4,13 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 import voirdire
 from tests.support.ollama import real_ollama
 from tests.support.packs import invoke, labelled_items, oracle
 from tests.support.server import Break
+from voirdire.cli.main import main
 from voirdire.suites.items import BUNDLED
 
 COMMAND = [sys.executable, "-m", "voirdire"]
@@ -87,3 +89,10 @@ def test_an_overlong_prompt_to_a_real_ollama_is_a_counted_failure(pack):
     assert result["metrics"]["recall"]["value"] == 0
     case = next(c for c in json.loads(pack.receipt_path().read_text())["cases"] if c["id"] == "i1")
     assert "verdict" not in case["judgements"][0]
+
+
+def test_a_narrow_output_encoding_spells_out_what_it_lacks(pack, server):
+    pack.profile(**server.profile())
+    pack.suite(labelled_items(4))
+    result = CliRunner(charset="cp1252").invoke(main, ["calibrate", "--pack", str(pack.root)])
+    assert "\\u2265 0.65" in result.stdout

@@ -85,10 +85,13 @@ def verify_exam(
         return result
     now = bind_judge(exam.profile, exam.judge, exam.pack)
     result.add_changes(judge_changes(receipt.judge, now) + _exam_changes(receipt, exam))
-    result.notes += [
-        f"The digest of {identity.model} wasn't checked; `--live` does that."
+    unchecked = {
+        identity.model
         for role, identity in receipt.judge.models.items()
         if identity.digest and role in now.models and not now.models[role].digest
+    }
+    result.notes += [
+        f"The digest of {m} wasn't checked; `--live` does that." for m in sorted(unchecked)
     ]
     if not receipt.status.admitted:
         result.problems.append(f"its status is {receipt.status}")

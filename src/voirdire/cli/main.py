@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -67,3 +68,5 @@ def _stop(message: str, code: int) -> None:
 @click.version_option(__version__, prog_name="voirdire")
 def main() -> None:
     """Examine an LLM judge on known answers before anyone trusts it."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe can't spell all text
