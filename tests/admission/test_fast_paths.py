@@ -56,11 +56,12 @@ def test_a_shelf_gives_back_what_was_put_between_reads():
         )
     ),
     st.text(),
-    st.text() | st.integers(),
+    st.text() | st.integers() | st.booleans() | st.floats() | st.lists(st.text()),
 )
 def test_a_plain_prompt_reads_as_jinja_renders_it(parts, a, b):
     source, fields = "".join(parts), {"a": a, "b": b}
-    assert Template(source).render(fields) == Environment().from_string(source).render(fields)
+    printed = fields | ({"b": json.dumps(b, ensure_ascii=False)} if isinstance(b, list) else {})
+    assert Template(source).render(fields) == Environment().from_string(source).render(printed)
 
 
 @pytest.mark.parametrize("layout", [None, {"indent": 2, "sort_keys": True}, {}])

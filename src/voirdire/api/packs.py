@@ -1,14 +1,17 @@
 """Starting a pack, and the demo."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from voirdire.api.blocking import blocking
-from voirdire.api.calibrate import Calibration, calibrate_async
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import CONFIG_NAME, Pack
 from voirdire.suites.items import BUNDLED
+
+if TYPE_CHECKING:
+    from voirdire.api.calibrate import Calibration
 
 DEMO_FOLDER = "voirdire-demo"
 DEMO_PROFILES = ("nli", "smollm")
@@ -29,8 +32,10 @@ def init(pack: Path | str = ".") -> list[Path]:
 
 async def demo_async(
     folder: Path | str = DEMO_FOLDER, *, progress: bool | Progress = True
-) -> list[Calibration]:
+) -> "list[Calibration]":
     """Write an example pack and examine its two embedded judges. Edits to the pack are kept."""
+    from voirdire.api.calibrate import calibrate_async  # `init` needs none of it
+
     root = Path(folder)
     if (root / CONFIG_NAME).exists():
         is_demo = Pack(root).config.profiles.keys() >= set(DEMO_PROFILES)

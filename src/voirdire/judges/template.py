@@ -15,6 +15,7 @@ from voirdire.suites.items import BlankCell
 
 MAX_TEMPLATE_BYTES = 2**20
 _MOST_PLAIN_PARTS = 32
+_PRINTED_AS_JSON_OR_TEXT = {str, int, list, dict}
 
 
 class _BlankError(Exception):
@@ -74,9 +75,9 @@ class Template:
     def render(self, fields: Mapping[str, Any]) -> str:
         """Raises `ValueError` if the item lacks something that the template needs."""
         if self._parts is not None:  # plain text needs nothing of Jinja, which is far slower
-            texts: list[Any] = [fields.get(name) if name else text for text, name in self._parts]
-            if set(map(type, texts)) == {str}:
-                return "".join(texts)
+            values = [fields.get(name) if name else text for text, name in self._parts]
+            if _PRINTED_AS_JSON_OR_TEXT.issuperset(map(type, values)):
+                return "".join([one if type(one) is str else as_text(one) for one in values])
         start_meter()
         try:
             return self._template.render(fields)

@@ -4,12 +4,14 @@ import json
 
 from voirdire.suites.items import ListCell
 
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
 
 def as_text(value: object) -> str:
     """Text stays as it is, and anything else becomes JSON."""
     if isinstance(value, ListCell):
         return value.text
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else _encode(value)
 
 
 def clip(text: str, length: int) -> str:

@@ -83,7 +83,7 @@ class PythonFunction(Model):
         return [await self._ask(request) for request in requests]
 
     async def _ask(self, request: Request) -> Reply:
-        fields, options = deepcopy((dict(request.fields or {}), self.settings.options))
+        fields, options = _own_copy([dict(request.fields or {}), self.settings.options])
         try:
             result = await self._run(partial(self._function, fields, **options))
         except (Exception, SystemExit) as error:
@@ -106,7 +106,7 @@ class PythonFunction(Model):
             result = call()
         else:
             in_context = partial(copy_context().run, _without_stop_iteration, call)
-            result = await asyncio.wrap_future(self._threads.submit(in_context))
+            result = await self._threads.submit(in_context)
         return await result if inspect.isawaitable(result) else result
 
     def _as_reply(self, result: object) -> Reply:
@@ -123,6 +123,15 @@ class PythonFunction(Model):
     def _describe(self, error: BaseException) -> str:
         message = hide(f"{type(error).__name__}: {error}".removesuffix(": "), environment_secrets())
         return self._code.public_names(message) if self._code else message
+
+
+def _own_copy(value: Any) -> Any:
+    """For the judge to change as it likes. On plain data `deepcopy` is much slower."""
+    if (kind := type(value)) is dict:
+        return {key: _own_copy(part) for key, part in value.items()}
+    if kind is list:
+        return [*map(_own_copy, value)]
+    return value if value is None or kind in (str, int, float, bool) else deepcopy(value)
 
 
 def _without_stop_iteration(call: Callable[[], object]) -> object:
