@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import calling, computing, environments, table
+from benchmarks.harness import calling, commands, computing, environments, table
 from benchmarks.harness.process import PYTHON, ROOT, run
 
 ROWS = {
@@ -19,6 +19,7 @@ ROWS = {
     "embedded": computing.embedded,
     "generation": computing.generation,
     "methods": computing.methods,
+    "commands": commands.commands,
 }
 OUR_PACKAGES = ("voirdire", "aiohttp", "pydantic", "numpy", "scipy", "torch", "transformers")
 PEER_PACKAGES = ("dspy", "inspect-ai", "openai", "aiohttp", "bm25s")

@@ -60,8 +60,6 @@ def serving(delay: float = 0) -> Iterator[Server]:
 def completion(request: bytes) -> bytes:
     label = next(label for label, hint in HINTS.items() if hint.encode() in request)
     text = json.dumps({"reason": REASON, "label": label})
-    if b"<label>" in request:  # DSPy's own format, so that it needs no second call
-        text = f"<reason>{REASON}</reason>\n<label>{label}</label>"
     read, written = len(request) // _BYTES_PER_TOKEN, len(text) // _BYTES_PER_TOKEN
     message = {"role": "assistant", "content": text}
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
