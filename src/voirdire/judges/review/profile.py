@@ -183,12 +183,6 @@ class ReviewProfile(Profile):
         recurs = len(runs) > 1 and 2 * missed >= len(runs)
         return ["some category missed its floor in half or more of the runs"] if recurs else []
 
-    def describe(self, answer: Any) -> str:
-        if isinstance(answer, dict):
-            found = ", ".join(dict.fromkeys(category for _, category, _ in answer["findings"]))
-            return f"{answer['decision']}: {found}" if found else str(answer["decision"])
-        return str(answer[0] if isinstance(answer, list) else answer)
-
     def choices(self) -> Sequence[str]:
         return [*_LABELS.values()]
 
@@ -197,7 +191,8 @@ class ReviewProfile(Profile):
 
     def describe(self, answer: Any) -> str:
         if not isinstance(answer, dict):
-            return answer if isinstance(answer, str) else " or ".join(answer)
+            # The planted category alone: labelling compares this with the suite's own cell.
+            return str(answer if isinstance(answer, str) else answer[0])
         found = dict.fromkeys(f"{category}, {level}" for _, category, level in answer["findings"])
         return f"{answer['decision']} ({'; '.join(found) or 'no finding'})"
 
