@@ -5,6 +5,7 @@ A text eight times as long should take about 8 times as long; a quadratic reader
 
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
@@ -47,10 +48,13 @@ READERS = {
 
 
 def seconds(read: Callable[[str], object], text: str) -> float:
-    started = time.process_time()
-    with suppress(ValueError):
-        read(text)
-    return time.process_time() - started
+    """The best of three."""
+
+    def once() -> None:
+        with suppress(ValueError):
+            read(text)
+
+    return min(timeit.repeat(once, timer=time.process_time, repeat=3, number=1))
 
 
 def measure(read: Callable[[str], object], opening: str, unit: str) -> tuple[float, float]:

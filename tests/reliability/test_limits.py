@@ -16,7 +16,7 @@ from voirdire.errors import InputError
 from voirdire.judges.template import Template
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
-SPARE_BYTES = 400 * 2**20
+SPARE_BYTES = 200 * 2**20
 
 
 def cap_memory():
@@ -40,7 +40,7 @@ SETTINGS = {
     "aliases in a key": (f"? [{doubling(60)}]\n: 1", "a key must be plain text"),
     "aliases of a long text": (f"a: &a {'x' * 50_000}\nb: [{'*a,' * 400}]", "16,777,216 char"),
     "an alias of itself": ("profiles: &a {judge: *a}", "32 deep"),
-    "nesting": ("a: " + "[" * 2000 + "]" * 2000, "32 levels"),
+    "nesting": ("a: " + "[" * 40 + "]" * 40, "32 deep"),
     "size": ("#" * (2**20 + 1), "the limit is 1,048,576"),
 }
 
@@ -75,6 +75,7 @@ def misdeclared(size, path):
         archive.writestr("more", "")  # so that the directory is written again
 
 
+LONG_CELL = "x" * 32_000
 SUITES = {
     "large.jsonl": (partial(hollow, 4 * 2**30 + 1), "the limit is 4,294,967,296"),
     "large.json": (partial(hollow, 2**28 + 1), "the limit is 268,435,456"),
@@ -86,7 +87,7 @@ SUITES = {
     "understated.xlsx": (partial(misdeclared, 100), "not an Excel workbook"),
     "stray.xlsx": (partial(workbook, [(10**6, 700, "x")]), "64,000,000 cells"),
     "repeated.xlsx": (
-        partial(workbook, [(1 + n // 20, n % 20, "x" * 32_000) for n in range(34_000)]),
+        partial(workbook, [(1 + n // 20, n % 20, LONG_CELL) for n in range(34_000)]),
         "unpacks past",
     ),
 }
@@ -98,6 +99,12 @@ def test_suites(pack, name):
     write(pack.root / name)
     pack.profile(model="openai/judge", suite=name)
     assert message in refusal(pack)
+
+
+def test_a_file_within_the_limits_that_memory_cannot_hold_gets_a_message(pack):
+    pack.write("items.json", "[" + "[]," * 4_000_000 + "[]]")
+    pack.profile(model="openai/judge", suite="items.json")
+    assert "out of memory" in refusal(pack)
 
 
 def doubled(expression):

@@ -200,6 +200,16 @@ def test_a_suite_outside_the_pack_works_and_is_announced(pack, server, outside):
     assert "outside" not in pack.run("calibrate", "--profile", "judge").stderr
 
 
+def test_seeding_a_suite_outside_the_pack_writes_inside_it(pack, outside):
+    invoke("init", "--pack", pack.root)
+    (pack.root / "claims.jsonl").rename(outside / "claims.jsonl")
+    settings = (pack.root / "voirdire.yaml").read_text()
+    pack.write("voirdire.yaml", settings.replace("claims.jsonl", "../outside/claims.jsonl"))
+    assert pack.run("seed", "--profile", "support").exit_code == 0
+    assert (pack.root / "claims-seeded.jsonl").exists()
+    assert not (outside / "claims-seeded.jsonl").exists()
+
+
 def test_corpora_outside_a_study_are_announced(pack, server, outside):
     studies.planned(pack.root, generator=server.profile())
     (pack.root / "north.jsonl").rename(outside / "north.jsonl")

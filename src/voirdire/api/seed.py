@@ -12,6 +12,7 @@ from voirdire.api.jobs import start_job
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.files.config import validate
+from voirdire.files.links import lies_within
 from voirdire.files.storage import write_text
 from voirdire.judges.pack import Pack
 from voirdire.models.routes import takes_fields
@@ -74,7 +75,9 @@ async def seed_async(
         raise InputError("name a file of good items, or a profile whose suite has some")
     source = target.locate_suite(found.root).path if items is None and target else Path(items or "")
     source = found.root / source if not source.exists() else source
-    path = _output_path(source, out)
+    # A suite that the pack names may lie anywhere, and mustn't choose where a file is written.
+    beside = items is not None or lies_within(source.parent, found.root)
+    path = _output_path(source, out, source.parent if beside else found.root)
     form = form_for(target, found.root, claim, evidence, expected, good, bad)
     writer = _writer(model, base_url, options)
     with open_faults(
@@ -126,8 +129,8 @@ def _writer(
     return validate(ModelSettings, settings, "the arguments")
 
 
-def _output_path(source: Path, out: Path | str | None) -> Path:
-    path = Path(out).expanduser() if out else source.parent / f"{source.stem}-seeded.jsonl"
+def _output_path(source: Path, out: Path | str | None, folder: Path) -> Path:
+    path = Path(out).expanduser() if out else folder / f"{source.stem}-seeded.jsonl"
     if path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{path} is the input, which is never replaced; choose another --out")
     if path.suffix.lower() != ".jsonl" or path.is_dir():

@@ -53,6 +53,8 @@ class _Commands(click.Group):
         except OSError as error:
             where = f" ({error.filename})" if error.filename else ""
             _stop(f"{error.strerror or error}{where}. Finished calls are kept.", EXIT_ERROR)
+        except MemoryError:
+            _stop("out of memory. Finished calls are kept; use a smaller file.", EXIT_ERROR)
         except KeyboardInterrupt:
             _stop("interrupted. Finished calls are kept; run it again to resume.", EXIT_INTERRUPTED)
 
