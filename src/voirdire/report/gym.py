@@ -68,7 +68,8 @@ def _failures(details: Details) -> Iterator[str]:
     if failed := sum(details.failures.values()):
         yield (
             f"{failed:,} of {counted(details.entries * details.runs, 'call')} failed "
-            f"({show_counts(details.failures)}). Values and verdicts count them against the assessor."
+            f"({show_counts(details.failures)}). Values and verdicts count them against "
+            "the assessor."
         )
 
 
