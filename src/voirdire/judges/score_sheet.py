@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from voirdire.judges.cases import Case
 from voirdire.judges.ranges import Range
+from voirdire.stats.distinct import renumber
 from voirdire.stats.estimate import Estimate, Tails
 from voirdire.stats.jackknife import Floats, Groups, Measure, bounded_mean, number_groups, tally
 from voirdire.stats.rates import rate_interval
@@ -41,7 +42,7 @@ class ScoreSheet:
         return cls(ranges, scores if cases else np.empty((0, 1)), groups, scale, band)
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "ScoreSheet":
-        groups = np.unique(self.groups[rows], return_inverse=True)[1]
+        groups = renumber(self.groups[rows])
         return replace(self, ranges=self.ranges[rows], scores=self.scores[rows], groups=groups)
 
     @cached_property
@@ -71,7 +72,7 @@ class ScoreSheet:
     def estimate(self, metric: str, tails: Tails, against: bool) -> Estimate:
         """A metric as a bar is judged on it."""
         if measure := self.measure(metric, tails, against):
-            return Estimate(measure.value, measure.low, measure.high)
+            return measure.estimate
         if metric == "kendall_tau":
             # Where there is an order to find, a judge that gives one score has found none of it.
             has_order = len(self.scores) > 0 and np.ptp(self.midpoints) > 0

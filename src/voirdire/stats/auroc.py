@@ -23,8 +23,7 @@ def auroc(
     areas = np.mean([_areas(positive, run, groups) for run in filled.T], axis=0)
     # One unseen item counts for most in the rarer class, so that class sizes the allowance.
     rarer = positive if positive.mean() < 0.5 else ~positive
-    measure = bounded(float(areas[0]), areas[1:], groups[rarer], (0, 1), tails)
-    return Estimate(measure.value, measure.low, measure.high)
+    return bounded(float(areas[0]), areas[1:], groups[rarer], (0, 1), tails).estimate
 
 
 def _areas(positive: NDArray[np.bool_], scores: Floats, groups: Groups) -> Floats:

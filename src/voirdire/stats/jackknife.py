@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from voirdire.stats.estimate import Tails
+from voirdire.stats.estimate import Estimate, Tails
 from voirdire.stats.rates import Tally
 
 Floats = NDArray[np.float64]
@@ -35,6 +35,10 @@ class Measure:
     """The statistic without each group in turn, which pairs it with another on the same groups."""
     size: float
     """How many groups of equal size would carry as much as these (Kish's effective number)."""
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, self.low, self.high)
 
 
 def number_groups(names: Iterable[Hashable]) -> Groups:

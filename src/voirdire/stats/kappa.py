@@ -5,11 +5,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from voirdire.stats.distinct import Numbers, first_of_each, number_rows, renumber
 from voirdire.stats.estimate import Estimate, Tails
+from voirdire.stats.jackknife import Floats
 
 _DRAWS = 4000
 _MOST_ROWS = 500
-
-Floats = NDArray[np.float64]
 
 
 def kappa_interval(

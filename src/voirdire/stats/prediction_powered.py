@@ -57,7 +57,7 @@ def powered_mean(
     worth = known.sum() * ((alone.high - alone.low) / (high - low)) ** 2
     return Powered(
         Estimate(value, low, high),
-        Estimate(alone.value, alone.low, alone.high),
+        alone.estimate,
         weight,
         min(round(worth), len(truth)),
     )

@@ -1,12 +1,11 @@
 """A model's digest, which is the same wherever its files lie."""
 
-import hashlib
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
-from voirdire.files.storage import digest, write_text
+from voirdire.files.storage import digest, file_digest, write_text
 from voirdire.models.local.location import model_files
 
 REMEMBERED_FROM_BYTES = 2**24
@@ -24,19 +23,14 @@ def _file_hash(path: Path) -> str:
         return path.name  # the Hub's cache names large files by their SHA-256
     stat = path.stat()
     if stat.st_size < REMEMBERED_FROM_BYTES:
-        return _sha256(path)
+        return file_digest(path)
     # The change time catches a copy that keeps the size and the modification time.
     version = digest([str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     note = cache / "voirdire" / "file-hashes" / version
     with suppress(OSError):
         return note.read_text()
-    file_hash = _sha256(path)
+    file_hash = file_digest(path)
     with suppress(OSError):
         write_text(note, file_hash)
     return file_hash
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
