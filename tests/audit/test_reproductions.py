@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import subprocess
 import sys
@@ -11,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.audits import values
+from tests.support.data import DATA
 
 ROOT = Path(__file__).parents[2]
-DATA = Path(os.environ.get("VOIRDIRE_DATA", ROOT.parent / "shared" / "data"))
 PAGE = (ROOT / "docs" / "reproductions.md").read_text(encoding="utf-8")
 
 

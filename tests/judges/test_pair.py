@@ -2,19 +2,19 @@ import csv
 import json
 import random
 import re
-from pathlib import Path
 
 import pytest
 from scipy.stats import binomtest
 
 import voirdire
+from tests.support.data import DATA
 from tests.support.server import Say
 from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.pair import Winners
 from voirdire.judges.pair_metrics import LEAN, both_orders
 from voirdire.stats.estimate import Tails
 
-LLMBAR = Path(__file__).parents[3] / "shared" / "data" / "llmbar"
+LLMBAR = DATA / "llmbar"
 PROMPT = "First: {{ a }}\nSecond: {{ b }}"
 QUALITY = {"A": (9, 1), "B": (1, 9), "tie": (5, 5)}
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 import voirdire
+from tests.support.data import DATA
 from tests.support.packs import invoke
 from tests.support.research import flawless
 
 ROOT = Path(__file__).parents[2]
-PUBLISHED = ROOT.parent / "shared" / "data" / "research-os-receipts"
+PUBLISHED = DATA / "research-os-receipts"
 STATUSES = {
     "hermes-single-pass": "comparison_only",
     "hermes-two-pass": "failed",

@@ -3,11 +3,11 @@
 import csv
 import json
 from datetime import date
-from pathlib import Path
 
 import pytest
 
 from tests.support import study_reference as reference
+from tests.support.data import DATA
 from tests.support.studies import edit_plan, invented_rows, planned, write_rows
 from voirdire.api.study import dry_run_study, init_study, lock_study, read_study, run_study
 from voirdire.errors import InputError
@@ -16,7 +16,7 @@ from voirdire.study.lock import open_design
 from voirdire.study.plan import Plan, Windows, read_plan
 from voirdire.study.proposal import fit_windows
 
-GERRIT = Path(__file__).parents[3] / "shared" / "data" / "gerrit-reviews"
+GERRIT = DATA / "gerrit-reviews"
 
 
 def test_the_defaults_are_the_registered_settings():
