@@ -56,8 +56,10 @@ def test_the_digest_ignores_the_place_and_other_files(folder, tmp_path):
 def test_a_large_file_is_hashed_once_and_again_when_it_changes(folder, monkeypatch):
     weights = folder / "model.safetensors"
     weights.write_bytes(bytes(fingerprint.REMEMBERED_FROM_BYTES))
-    hashed, sha256 = [], fingerprint._sha256
-    monkeypatch.setattr(fingerprint, "_sha256", lambda path: hashed.append(path) or sha256(path))
+    hashed, sha256 = [], fingerprint.file_digest
+    monkeypatch.setattr(
+        fingerprint, "file_digest", lambda path: hashed.append(path) or sha256(path)
+    )
     before, stat = local(folder).stored_digest(), weights.stat()
     assert local(folder).stored_digest() == before
     assert hashed.count(weights) == 1
