@@ -1,7 +1,7 @@
 """The `pair` kind: the judge picks the better of two candidates, and is asked in both orders."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,12 +16,11 @@ from voirdire.judges.cases import Case, Judgement
 from voirdire.judges.label import Labels, Name
 from voirdire.judges.metrics import Metric
 from voirdire.judges.pair_metrics import TIE, UNSWAPPED, WINNERS, both_orders
-from voirdire.judges.prompted import ROLE, PromptedJudge, PromptedProfile, ReplyForm
-from voirdire.judges.replies import read_reply
+from voirdire.judges.prompted import PromptedJudge, PromptedProfile, ReplyForm
 from voirdire.judges.schemas import closed_object
 from voirdire.models.protocol import Request
 from voirdire.models.routes import takes_fields
-from voirdire.suites.items import ROLES, Item
+from voirdire.suites.items import ROLES
 
 _OTHER_NAMES = {"first": "A", "second": "B", "draw": TIE, "equal": TIE, "tied": TIE}
 _NUMBERS = {"1": "A", "2": "B"}
@@ -161,6 +160,8 @@ class PairProfile(PromptedProfile):
 
 
 class PairJudge(PromptedJudge):
+    calls_a_run = 2
+
     def __init__(self, profile: PairProfile, pack: Path) -> None:
         super().__init__(profile, pack)
         self._candidates = profile.candidates
@@ -188,28 +189,11 @@ class PairJudge(PromptedJudge):
             raise ValueError(f"the prompt must show both candidates, and it leaves out {unseen}")
         return sorted([original, swapped], key=digest)  # a mirrored pair is the same evidence
 
-    def requests(self, items: Sequence[Item]) -> Iterable[tuple[str, Request]]:
-        return ((ROLE, request) for item in items for request in self._both(item, 1))
+    def calls(self, fields: Mapping[str, Any], run: int) -> Sequence[Request]:
+        return self.request(fields, run), self.request(self._placed(fields, 1, 0), run)
 
-    async def judge(self, items: Sequence[Item], runs: int) -> dict[str, list[Judgement]]:
-        requests = (
-            request
-            for item in items
-            for run in range(runs)
-            for request in self._both(item, run + 1)
-        )
-        answers, each = await self.ask(ROLE, requests, len(items) * runs * 2), runs * 2
-        judged = {}
-        for position, item in enumerate(items):
-            own = [answer for answer in answers[position * each : (position + 1) * each] if answer]
-            if len(own) == each:
-                seen = self._judged_text(item.fields)
-                read = [read_reply(answer, self._form.reading, seen) for answer in own]
-                judged[item.id] = list(map(both_orders, read[::2], map(_unswapped, read[1::2])))
-        return judged
-
-    def _both(self, item: Item, run: int) -> list[Request]:
-        return [self.request(item.fields, run), self.request(self._placed(item.fields, 1, 0), run)]
+    def combine(self, read: list[Judgement]) -> list[Judgement]:
+        return list(map(both_orders, read[::2], map(_unswapped, read[1::2])))
 
     def _placed(self, fields: Mapping[str, Any], *order: int) -> dict[str, Any]:
         """The fields with these candidates in the two positions, under every name for them."""

@@ -109,6 +109,9 @@ class PromptedProfile(Profile):
 
 
 class PromptedJudge(Judge):
+    calls_a_run = 1
+    """For each item. A judge that makes more overrides `calls` and `combine` too."""
+
     def __init__(self, profile: PromptedProfile, pack: Path) -> None:
         self._form = form = profile.reply_form()
         self._takes_fields = takes_fields(profile.model)
@@ -148,18 +151,33 @@ class PromptedJudge(Judge):
         has_text = any(len(as_text(value)) >= _SHORTEST_TEXT for value in content.values())
         return content if has_text else dict(fields)
 
+    def calls(self, fields: Mapping[str, Any], run: int) -> Sequence[Request]:
+        """One run's requests for one item."""
+        return (self.request(fields, run),)
+
+    def combine(self, read: list[Judgement]) -> list[Judgement]:
+        """An item's judgement in each run, from those of all its calls in order."""
+        return read
+
     def requests(self, items: Sequence[Item]) -> Iterable[tuple[str, Request]]:
-        return ((ROLE, self.request(item.fields)) for item in items)
+        return ((ROLE, request) for item in items for request in self.calls(item.fields, 1))
 
     async def judge(self, items: Sequence[Item], runs: int) -> dict[str, list[Judgement]]:
-        requests = (self.request(item.fields, run + 1) for item in items for run in range(runs))
-        answers = await self.ask(ROLE, requests, len(items) * runs)
+        requests = (
+            request
+            for item in items
+            for run in range(runs)
+            for request in self.calls(item.fields, run + 1)
+        )
+        each = runs * self.calls_a_run
+        answers = await self.ask(ROLE, requests, len(items) * each)
         judged = {}
         for position, item in enumerate(items):
-            own = [answer for answer in answers[position * runs : (position + 1) * runs] if answer]
-            if len(own) == runs:
+            own = [answer for answer in answers[position * each : (position + 1) * each] if answer]
+            if len(own) == each:
                 seen = self._judged_text(item.fields)
-                judged[item.id] = [read_reply(a, self._form.reading, seen) for a in own]
+                read = [read_reply(answer, self._form.reading, seen) for answer in own]
+                judged[item.id] = self.combine(read)
         return judged
 
     def _judged_text(self, fields: Mapping[str, Any]) -> list[Any]:
