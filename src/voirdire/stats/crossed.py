@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from voirdire.stats.panel import Floats, Panel, TooFewError
+from voirdire.stats.jackknife import Floats
+from voirdire.stats.panel import Panel, TooFewError
 
 TAIL = 0.025
 _WORDS_AT_ONCE = 2**18

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voirdire.errors import InputError
-
-Floats = NDArray[np.float64]
+from voirdire.stats.jackknife import Floats
 
 
 class TooFewError(InputError):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from voirdire.stats.crossed import TAIL, crossed_draws, percentile_interval, two_way_interval
 from voirdire.stats.holm import holm
-from voirdire.stats.panel import Floats, Panel, TooFewError
+from voirdire.stats.jackknife import Floats
+from voirdire.stats.panel import Panel, TooFewError
 from voirdire.study.corpus import Example
 from voirdire.study.pairing import Method, Score
 from voirdire.study.plan import Metric, Plan

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from voirdire.stats.panel import Floats
+from voirdire.stats.jackknife import Floats
 
 
 class Verdict(StrEnum):

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Executor, Future
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 # torch's threads spin while they wait for each other, which is ruinous once another program wants
 # a core. OpenMP reads this when torch is first imported, which comes after this module.
@@ -24,7 +24,9 @@ def checkpoint(*_: object) -> None:
         raise CancelledError
 
 
-async def run_interruptibly(work: Callable[[], Result], executor: Executor | None = None) -> Result:
+async def run_interruptibly(
+    work: Callable[[], Returned], executor: Executor | None = None
+) -> Returned:
     """Run `work` in a thread. Once this is cancelled, it ends at its next `checkpoint`."""
     context, cancelled = copy_context(), threading.Event()
     context.run(_cancelled.set, cancelled)
@@ -34,9 +36,9 @@ async def run_interruptibly(work: Callable[[], Result], executor: Executor | Non
         cancelled.set()
 
 
-async def run_detached(work: Callable[[], Result]) -> Result:
+async def run_detached(work: Callable[[], Returned]) -> Returned:
     """Run work that has no checkpoints, in a thread that doesn't hold up the process's exit."""
-    outcome: Future[Result] = Future()
+    outcome: Future[Returned] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:
