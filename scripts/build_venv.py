@@ -39,7 +39,9 @@ def main() -> None:
     install_cpu_torch()
     print("Installing voirdire into .venv.", flush=True)
     install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[dev]"]
-    sys.exit(subprocess.run(install).returncode)
+    failed = subprocess.run(install).returncode
+    succeeds(PYTHON, "-m", "compileall", ROOT / "src")  # pip compiles all but an editable package
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

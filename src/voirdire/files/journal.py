@@ -7,8 +7,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from voirdire.errors import InputError
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -73,20 +71,21 @@ def lock_path(path: Path) -> Path:
 @asynccontextmanager
 async def exclusive(path: Path, on_wait: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
     """Hold `path` against other commands and tasks, waiting for one that holds it."""
+    from filelock import FileLock, Timeout  # slow to import, and `verify` locks nothing
+
+    def acquired() -> bool:
+        try:
+            lock.acquire()
+        except Timeout:
+            return False
+        return True
+
     lock = FileLock(lock_path(path), blocking=False)
-    if not _acquire(lock):
+    if not acquired():
         on_wait()
-        while not _acquire(lock):
+        while not acquired():
             await asyncio.sleep(_LOCK_POLL_SECONDS)
     try:
         yield
     finally:
         lock.release()
-
-
-def _acquire(lock: FileLock) -> bool:
-    try:
-        lock.acquire()
-    except Timeout:
-        return False
-    return True
