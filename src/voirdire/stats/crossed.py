@@ -24,7 +24,8 @@ def crossed_draws(panel: Panel, draws: int, seed: int) -> Floats:
     """
     kept, discarded = [], 0
     wanted = draws
-    for runs, weights in _picks(seed, *panel.sums.shape, draws):
+    run_count, change_count = panel.sums.shape
+    for runs, weights in _picks(seed, run_count, change_count, draws):
         means = np.take_along_axis(panel.values(weights), runs, axis=1).mean(axis=1)
         valid = np.flatnonzero(~np.isnan(means))[:wanted]
         wanted -= len(valid)
