@@ -1,3 +1,4 @@
+from collections import Counter
 from math import log
 
 import numpy as np
@@ -6,17 +7,22 @@ from scipy.stats import binom, binomtest
 
 from voirdire.stats.betting import anytime_lower_bound, log_likelihood_ratio, proves_above
 from voirdire.stats.estimate import Tails
+from voirdire.stats.jackknife import tally as tally_of
 from voirdire.stats.rates import Tally, fixed_lower_bound, rate_interval
 from voirdire.stats.sizing import items_at_this_pace, items_for_rate
 
 
+def singly(hits):
+    return Tally(Counter((float(hit), 1) for hit in hits), 1)
+
+
 def independent(hits, items):
-    return Tally.of([1] * hits + [0] * (items - hits))
+    return singly([1] * hits + [0] * (items - hits))
 
 
 def grouped(hits, sizes):
     values = [float(k < hit) for hit, size in zip(hits, sizes, strict=True) for k in range(size)]
-    return Tally.of(values, np.repeat(range(len(sizes)), sizes).tolist())
+    return tally_of(np.array(values, dtype=float), np.repeat(range(len(sizes)), sizes))
 
 
 @pytest.mark.parametrize(
@@ -34,13 +40,13 @@ def test_groups_that_act_as_one_count_as_one_item_each(right):
 
 
 def test_repeats_are_never_worth_more_than_their_items():
-    halves, whole = rate_interval(Tally.of([0.5] * 40)), rate_interval(independent(20, 40))
+    halves, whole = rate_interval(singly([0.5] * 40)), rate_interval(independent(20, 40))
     assert halves.low <= whole.low + 0.02
     assert halves.high >= whole.high - 0.02
 
 
 def test_no_items_give_no_value():
-    assert rate_interval(Tally.of([])) == (None, 0, 1)
+    assert rate_interval(singly([])) == (None, 0, 1)
 
 
 def test_the_beta_approximation_is_close_to_gaffke_s_bound_by_simulation():

@@ -48,7 +48,7 @@ def number_groups(names: Iterable[Hashable]) -> Groups:
 
 
 def tally(hits: Floats, groups: Groups) -> Tally:
-    """`Tally.of`, for arrays."""
+    """From one value between 0 and 1 for each item."""
     sizes = np.bincount(groups)
     # As complex numbers, the pairs are sorted far faster than as rows.
     kinds, counts = np.unique(np.bincount(groups, hits) + 1j * sizes, return_counts=True)

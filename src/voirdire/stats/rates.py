@@ -1,7 +1,6 @@
 """Intervals for a share of items, where items in one group may rise and fall together."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from voirdire.stats.estimate import Estimate, Tails
@@ -18,17 +17,6 @@ class Tally:
     groups: Mapping[tuple[float, int], float]
     largest: int
     """The size of the largest group that could have been drawn, seen yet or not."""
-
-    @classmethod
-    def of(cls, hits: Iterable[float], groups: Iterable[Hashable] | None = None) -> "Tally":
-        """Tally one value from 0 to 1 for each item. Without groups, items are independent."""
-        if groups is None:
-            return cls(Counter((float(hit), 1) for hit in hits), 1)
-        totals: dict[Hashable, tuple[float, int]] = {}
-        for hit, group in zip(hits, groups, strict=True):
-            so_far, size = totals.get(group, (0.0, 0))
-            totals[group] = (so_far + float(hit), size + 1)
-        return cls(Counter(totals.values()), max((size for _, size in totals.values()), default=1))
 
     @property
     def items(self) -> float:
