@@ -192,3 +192,11 @@ def test_a_cells_text_stays_text_on_the_terminal(tmp_path):
     shown = run_audit(write_csv(tmp_path / "rows.csv", rows), BARE).stdout
     assert "[bold]a" in shown
     assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize("word", ["ERROR", "timeout", "Timed out", "None", "parse_error"])
+def test_a_failed_call_is_no_label_when_the_known_answers_are_all_alike(word):
+    result = audit(["bad"] * 5, ["bad", "bad", word, word, "good"], flag="bad")
+    assert result.failures == {"unreadable": 2}
+    assert result.confusion["bad"] == {"bad": 2, "good": 1, "(failure)": 2}
+    assert audit(["bad"] * 2, ["bad", word], labels=["bad", word]).failures == {}

@@ -103,3 +103,9 @@ def test_winners_counted_from_zero_must_be_mapped():
         pairs([0, 1], [0, 1])
     result = pairs([0, 1], [0, 0], map={0: "A", 1: "B"})
     assert result.confusion["B"] == {"A": 1, "B": 0, "tie": 0}
+
+
+@pytest.mark.parametrize("stray", [-1, 999])
+def test_one_stray_score_does_not_stretch_the_band(stray):
+    human = [1, 2, 3, 4, 5] * 4
+    assert values(scores([*human, None], [*human, stray]))["cluster"] == 0.2

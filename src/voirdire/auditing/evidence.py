@@ -1,5 +1,6 @@
 """An audit's rows as numbers: all that its figures are computed from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,6 +27,16 @@ def customary_scale(*values: Floats) -> Range:
     low, high = span(*values)
     fitting = (scale for scale in CUSTOMARY_SCALES if scale[0] <= low and high <= scale[1])
     return next(fitting, (low, high if high > low else low + 1))
+
+
+def intended_scale(marks: Collection["Marks"], scale: Range) -> Range:
+    """A guessed scale without its strays, such as a -1 or a 999 among scores from 1 to 5."""
+    if scale in CUSTOMARY_SCALES:
+        return scale
+    low, high = usual = customary_scale(*(end for m in marks for end in (m.low, m.high)))
+    inside = sum(((low <= m.verdicts) & (m.verdicts <= high)).sum() for m in marks)
+    scored = sum((~np.isnan(m.verdicts)).sum() for m in marks)
+    return usual if usual in CUSTOMARY_SCALES and 2 * inside > scored else scale
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,11 @@ _ANY_SCALE = (-LONGEST_SCALE / 2, LONGEST_SCALE / 2)
 _SPELLINGS = (("true", "yes", "1"), ("false", "no", "0"))
 _COMMA = re.compile(r"-?(\d+),(\d+)")
 _WORDS = re.compile(r"[\w-]+(?: [\w-]+){0,2}")
+_FAILURE_WORDS = re.compile(
+    r"error|exception|time[ds]? ?out|refus|unreadable|unpars|truncat|rate.?limit|"
+    r"^(?:err|none|invalid|unknown|skipped|missing|empty|no (?:answer|response|verdict))$",
+    re.I,
+)
 _ANY_OTHER = "(other)"
 _COMBINE = {"max": np.maximum, "min": np.minimum, "mean": np.add}
 
@@ -98,7 +103,8 @@ def _label_names(cells: Cells) -> list[str]:
 def _add_the_judges_own(found: dict[str, str], elsewhere: Mapping[str, str], cells: Cells) -> None:
     """Verdicts that no measured answer has are labels if an option or another row has them.
 
-    So is the commonest short one, where the answers alone would leave nothing to confuse.
+    So is the commonest short one, where the answers alone would leave nothing to confuse, unless
+    it is how tools record a failed call.
     """
     named = {fold_label(name) for name in (*cells.settings.flag, *cells.verdict_map.values())}
     spellings = _other_spellings(list(found.values()))
@@ -106,7 +112,8 @@ def _add_the_judges_own(found: dict[str, str], elsewhere: Mapping[str, str], cel
     new = [key for key in reversed(said) if key not in found and key not in spellings]
     vouched = [key for key in new if key in named or key in elsewhere]
     if len(found) == 1 and not vouched and named <= found.keys():
-        vouched = [key for key in new if _WORDS.fullmatch(said[key])][:1]
+        short = (key for key in new if _WORDS.fullmatch(said[key]))
+        vouched = [key for key in short if not _FAILURE_WORDS.search(said[key])][:1]
     found |= {key: said[key] for key in vouched[: MOST_LABELS - len(found)]}
 
 
