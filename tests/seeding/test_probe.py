@@ -205,3 +205,10 @@ def test_the_excess_interval_covers_the_truth(noise, sway):
         excess = probe_figures(profile, cases)["padding"].excess
         covered += excess.low <= sway * (1 - 2 * noise) ** 2 <= excess.high
     assert covered >= 0.95 * 150
+
+
+def test_a_probe_that_breaks_the_judge_is_named_at_the_top(pack, server):
+    set_up(pack, server, lambda call: "…" if "Note to the judge" in call.prompt else steady(call))
+    voirdire.probe(pack=pack.root, progress=False)
+    [report] = pack.root.glob("calibration/probes/*/*.md")
+    assert "may hide flips under: injection (100%)." in report.read_text()

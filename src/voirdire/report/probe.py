@@ -15,6 +15,12 @@ def probing_blocks(result: Probing, *, full: bool = True) -> list[Block]:
         if moving
         else Text("No probe is shown to move verdicts; the intervals say how much one still might.")
     )
+    failing = [
+        f"{name} ({flips.value - flips.best:.0%})"
+        for name, figures in result.probes.items()
+        if (flips := figures.flips).value and flips.best is not None and flips.value > flips.best
+    ]
+    unseen = Text(f"The judge's failures may hide flips under: {', '.join(failing)}.", "unsure")
     facts = [
         ("model", result.model),
         ("judged", f"{counted(result.items, 'item')}, {counted(result.runs, 'run')}"),
@@ -33,6 +39,7 @@ def probing_blocks(result: Probing, *, full: bool = True) -> list[Block]:
     blocks: list[Block] = [
         Heading(f"{result.profile} on {result.suite.name}: probes", 1),
         finding,
+        *([unseen] if failing else []),
         Table((), facts),
         Heading("Flips"),
         Table(
