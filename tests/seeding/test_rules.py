@@ -130,3 +130,10 @@ PIECES += ["some", "of", "may", "about", "100%", "ſix", "٣", '"', ".", ",", "\
 def test_any_text_is_changed_or_skipped(claim):
     for fault in RULES:
         assert fault(item(claim, None, ["It hired Bo Diaz."]), Random(0)) != claim
+
+
+def test_a_new_value_is_never_one_that_a_span_in_the_evidence_covers():
+    years = outcomes(changed_date, "He was mayor in 1995.", "He was mayor from 1995 to 2005.")
+    assert years <= {f"He was mayor in {year}." for year in range(1986, 1994)}
+    for evidence in ("Children aged 12 or older can ride.", "Children aged 10-30, as 12, ride."):
+        assert outcomes(changed_number, "Children aged 12 can ride.", evidence) == {None}

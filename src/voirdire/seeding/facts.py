@@ -46,6 +46,14 @@ _DATE_BOUND = re.compile(
     r"\b(?:before|after|by|since|until|till|between|as of|around|circa|c|than|prior to)"
     r"(?: (?!in\b|on\b)\w+)*$"
 )
+_SPAN = re.compile(
+    rf"(?<![\d.])({_DIGITS})%? ?(?:[–-]|to|until|through) ?\$?({_DIGITS})|"
+    rf"between ({_DIGITS}) and ({_DIGITS})"
+)
+_ONWARD = re.compile(
+    rf"(?:at least|minimum of|since) \$?({_DIGITS})|"
+    rf"({_DIGITS})(?:\+|[a-z% ]{{0,12}}? (?:or|and) (?:more|over|above|older|later|up)\b| onward)"
+)
 _ROUGHLY = any_of("about|around|approximately|roughly|nearly|almost|some|estimated")
 
 Choice = TypeVar("Choice")
@@ -61,7 +69,8 @@ def changed_number(item: Original, rng: Random) -> str | None:
         if is_date or value in (0, 1) or value not in stated or _is_open(item, found, _BOUND, 2):
             continue
         for new in _other_values(value, found, rng):
-            if new not in taken and (written := _written_like(found, new)):
+            holds = new in taken or _in_one_span(item, value, new)
+            if not holds and (written := _written_like(found, new)):
                 return replaced(claim, *found.span(), written)
     return None
 
@@ -84,6 +93,8 @@ def changed_date(item: Original, rng: Random) -> str | None:
         else:
             continue
         for new in _shuffled(options, rng):
+            if old.isdigit() and _in_one_span(item, Decimal(old), Decimal(new)):
+                continue
             if (new[-2:] if new.isdigit() else new[:3].lower()) not in taken:
                 return replaced(claim, *found.span(), new)
     return None
@@ -133,6 +144,16 @@ def _is_open(item: Original, found: re.Match[str], bound: re.Pattern[str], reach
         or _OPEN_END.match(item.claim, found.end())
         or item.negated_from < found.start()
     )
+
+
+def _in_one_span(item: Original, old: Decimal, new: Decimal) -> bool:
+    """Whether the evidence covers both values: "from 1995 to 2005", "12 or older"."""
+    sentence = item.closest_sentence.lower()
+    for found in (*_SPAN.finditer(sentence), *_ONWARD.finditer(sentence)):
+        low, *high = (Decimal(end.replace(",", "")) for end in found.groups() if end)
+        if low <= min(old, new) and (max(old, new) <= high[0] if high else low == old):
+            return True
+    return False
 
 
 def _is_month(claim: str, found: re.Match[str]) -> bool:
