@@ -192,7 +192,7 @@ def test_a_refusal_drops_its_target_from_every_arm_up_to_the_ceiling(tmp_path, s
 
     server.script = script
     finished(tmp_path, server, **LEAN)
-    with pytest.raises(InputError, match=r"1 of north's 24 targets.*'refusal': 1"):
+    with pytest.raises(InputError, match=r"1 of north's 24 targets.*1 refusal"):
         read_study(tmp_path)
     edit_plan(tmp_path, thresholds__max_dropped_share=0.05)
     lock_study(tmp_path, amend="one refusal")
@@ -272,7 +272,7 @@ main({commands[3]!r} + ["--on", "slurm"])
     assert "'plot' extra" in done.stderr
     assert "'cluster' extra" in done.stderr
     assert "In full" in done.stdout
-    assert {path.name for path in tmp_path.glob("reading.*")} == {"reading.json", "reading.md"}
+    assert {path.suffix for path in tmp_path.glob("reading.*")} == {".json", ".md", ".html"}
     assert not (tmp_path / "forest.svg").exists()
 
 
@@ -304,3 +304,25 @@ def test_the_bundled_example_can_be_run_and_read(tmp_path, server):
         "harbour": 24,
         "orchard": 24,
     }
+
+
+def test_a_study_that_a_short_context_made_unreadable_says_so_and_can_be_finished(tmp_path):
+    answer = answering(ROWS, by_luck)
+    short = Fail(400, "This model's maximum context length is 512", "context_length_exceeded")
+    with FakeServer(lambda call: short if call.index % 10 == 0 else answer(call)) as server:
+        folder = locked(tmp_path, server, **LEAN)
+        said = CliRunner().invoke(main, ["study", "run", str(folder)]).stdout
+        assert "can't be read" in said
+        assert "Finished" not in said
+        with pytest.raises(InputError, match="longer context"):
+            read_study(folder, progress=False)
+        rejected = len(server.calls[::10])
+        server.script = answer
+        again = run_study(folder, progress=False)
+    assert (again.generated, again.remaining, again.unreadable) == (rejected, 0, [])
+    assert read_study(folder, progress=False).samples["north"].dropped == 0
+
+
+def test_the_hash_to_publish_is_in_the_json_of_lock(copy):
+    printed = json.loads(CliRunner().invoke(main, ["study", "lock", str(copy), "--json"]).stdout)
+    assert printed["digest"] == read_study(copy, progress=False).lock

@@ -55,7 +55,10 @@ def lock(folder: Path, amend: str | None, as_json: bool) -> None:
     from voirdire.report.study_steps import lock_blocks
 
     locked = lock_study(folder, amend=amend)
-    common.print_result(locked, lock_blocks(locked), as_json)
+    if as_json:
+        common.print_json(locked.model_dump(mode="json") | {"digest": locked.digest})
+    else:
+        common.print_blocks(lock_blocks(locked))
 
 
 @command.command("dry-run")

@@ -36,6 +36,9 @@ def run_blocks(summary: RunSummary, folder: Path) -> list[Block]:
     if summary.failures:
         failed = f"{counted(summary.failures, 'prompt')} got no reply, so their targets drop out."
         blocks.append(Text(failed, "unsure"))
+    if summary.unreadable:
+        unreadable = Text("As it stands, this study can't be read:", "bad")
+        return [*blocks, unreadable, Bullets(summary.unreadable)]
     if summary.remaining:
         remaining = counted(summary.remaining, "generation")
         return [*blocks, Text(f"{remaining} to go. For the hours: voirdire study dry-run {folder}")]

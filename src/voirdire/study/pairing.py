@@ -1,9 +1,10 @@
 """Lining up an organization's arms, example by example, in each of its runs."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
+from voirdire.models.protocol import Cause
 from voirdire.stats.panel import Pair, Panel, TooFewError
 from voirdire.study.corpus import Example
 from voirdire.study.design import Design, Organization
@@ -24,6 +25,21 @@ def too_many_dropped(organization: Organization, kept: int, ceiling: float) -> s
         f"{union - kept:,} of {organization.name}'s {union:,} targets aren't scored in every arm "
         f"of every run, above the {ceiling:.1%} that thresholds.max_dropped_share allows"
     )
+
+
+def too_many_failed(design: Design, failed: Mapping[Example, str]) -> list[str]:
+    """The refusals that reading meets, given the cause for each target that lacks a reply."""
+    problems, ceiling = [], design.plan.thresholds.max_dropped_share
+    for organization in design.organizations:
+        kept = in_every_run(organization) - failed.keys()
+        if problem := too_many_dropped(organization, len(kept), ceiling):
+            causes = Counter(failed[t] for t in organization.targets if t in failed)
+            fix = "Amend that limit, or the plan"
+            if Cause.CONTEXT in causes and design.plan.generator.served:
+                fix = "Give the server a longer context and run the study again, or amend the plan"
+            listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
+            problems.append(f"{problem} (no reply: {listed or 'none'}). {fix}")
+    return problems
 
 
 def why_unreadable(design: Design) -> list[str]:

@@ -14,7 +14,7 @@ from voirdire.study.design import Organization
 from voirdire.study.leakage import check_leakage
 from voirdire.study.ledger import Generation
 from voirdire.study.lock import open_locked
-from voirdire.study.pairing import Method, in_every_run, too_many_dropped
+from voirdire.study.pairing import Method, in_every_run, too_many_failed
 from voirdire.study.plan import Metric
 from voirdire.study.plan_text import departures
 from voirdire.study.results import MethodReading, Reading, Sample
@@ -48,7 +48,10 @@ class Finished:
         self._scores = {metric: self._score_all(metric) for metric in plan.metrics}
 
     def read(self) -> Reading:
-        kept = {o.name: self._kept(o) for o in self._design.organizations}
+        failed = {p.target: g.failure for p, g in self._generations.items() if g.failure}
+        if problems := too_many_failed(self._design, failed):
+            raise InputError.listing("this study can't be read", problems)
+        kept = {o.name: in_every_run(o) - failed.keys() for o in self._design.organizations}
         families: dict[Metric, list[MethodReading]] = {metric: [] for metric in self._scores}
         for organization in self._design.organizations:
             arms = self._schedule.arms
@@ -137,15 +140,6 @@ class Finished:
             else:
                 scores[prompt] = generation.log_prob
         return scores
-
-    def _kept(self, organization: Organization) -> set[Example]:
-        failed = {p.target: g.failure for p, g in self._generations.items() if g.failure}
-        kept = in_every_run(organization) - failed.keys()
-        ceiling = self._plan.thresholds.max_dropped_share
-        if problem := too_many_dropped(organization, len(kept), ceiling):
-            causes = Counter(failed[t] for t in organization.targets if t in failed)
-            raise InputError(f"{problem}; targets with no reply, by cause: {dict(causes)}")
-        return kept
 
     def _sample(self, organization: Organization, kept: set[Example]) -> Sample:
         return Sample(

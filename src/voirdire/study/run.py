@@ -18,6 +18,7 @@ from voirdire.files.journal import Journal, exclusive
 from voirdire.files.links import refuse_links_out
 from voirdire.files.storage import untracked_folder
 from voirdire.models.local.worker import run_interruptibly
+from voirdire.models.protocol import Cause
 from voirdire.models.sending import check_sending
 from voirdire.study import ledger
 from voirdire.study.adapters import (
@@ -30,7 +31,7 @@ from voirdire.study.adapters import (
 from voirdire.study.leakage import check_leakage
 from voirdire.study.ledger import Generation, Record
 from voirdire.study.lock import open_locked
-from voirdire.study.pairing import why_unreadable
+from voirdire.study.pairing import too_many_failed, why_unreadable
 from voirdire.study.schedule import Adapter, Job, Prompt, Schedule
 from voirdire.study.scoring import reference_of
 from voirdire.study.served import ServedGenerator
@@ -60,6 +61,8 @@ class RunSummary(Strict):
     """Distinct generations that the whole study still needs."""
     failures: int
     """Prompts with no reply to score, such as those too long for the model."""
+    unreadable: list[str] = Field(default_factory=list)
+    """Why those failures are too many for the study to be read, if they are."""
     seconds: float
     submitted: dict[str, str] = Field(default_factory=dict)
     """The cluster's id for each job that was handed to it."""
@@ -102,6 +105,9 @@ class Run:
         store_setup(folder, setup.model_copy(update={"versions": _versions()}))
         self._done = ledger.read_generations(folder)
         self._version = next(iter(ledger.server_versions(self.schedule, self._done)), None)
+        # A server's window can be widened, and no reply was made that this would replace.
+        rescued = self._server and self._unreadable()
+        self._ask_again = {g for g in self._done.values() if rescued and g.failure == Cause.CONTEXT}
 
     def refresh(self) -> None:
         """Take in what other processes have generated."""
@@ -136,8 +142,18 @@ class Run:
             generated=self._generated,
             remaining=sum(len(self._pending(job)) for job in jobs),
             failures=sum(bool(generation and generation.failure) for generation in found),
+            unreadable=self._unreadable(),
             seconds=time.monotonic() - self._started,
         )
+
+    def _unreadable(self) -> list[str]:
+        failed = {
+            prompt.target: generation.failure
+            for arm in self.schedule.arms
+            for prompt in arm.prompts
+            if (generation := self._done.get(prompt.fingerprint)) and generation.failure
+        }
+        return too_many_failed(self.schedule.design, failed) if failed else []
 
     def _chosen(self, jobs: list[Job]) -> list[Job]:
         names = [job.name for job in jobs]
@@ -150,8 +166,8 @@ class Run:
 
     def _pending(self, job: Job) -> list[Prompt]:
         weights = self._training(job.adapter).weights if job.adapter else None
-        prompts = job.prompts.values()
-        return [prompt for prompt in prompts if not ledger.find(self._done, prompt, weights)]
+        found = ((p, ledger.find(self._done, p, weights)) for p in job.prompts.values())
+        return [prompt for prompt, made in found if not made or made in self._ask_again]
 
     def _to_be_timed(self, job: Job) -> bool:
         """A smoke run takes an adapter's first steps, which a full run goes on from."""
