@@ -293,3 +293,10 @@ def test_an_amendment_needs_a_lock_a_change_and_a_reason(study):
     assert [(a.reason, a.generations, str(*a.changes)) for a in amended.amendments] == [
         ("one k is enough", 0, "k: [1, 3] -> [1]")
     ]
+
+
+def test_a_comment_that_opens_with_a_bracket_is_one_comment(tmp_path):
+    cells = ["[nit] Rename it.", "[docs](a.md) differ [1]", '["One.", "Two."]']
+    rows = [row | {"comments": cell} for row, cell in zip(invented_rows("n"), cells, strict=False)]
+    _, examples = read_corpus(write_rows(tmp_path / "n.jsonl", rows))
+    assert {e.comments for e in examples} == {(cells[0],), (cells[1],), ("One.", "Two.")}

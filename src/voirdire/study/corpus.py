@@ -1,5 +1,6 @@
 """Reading one organization's review examples, and placing its changes in time."""
 
+import re
 import reprlib
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -20,6 +21,8 @@ MAX_EXAMPLES = 100_000
 MAX_CHARACTERS = 100_000_000
 MAX_EXAMPLE_CHARACTERS = 200_000
 MAX_LENGTH_RATIO = 5
+
+_LIST = re.compile(r"""\s*\[\s*["'\]]""")  # as opposed to a comment that opens with [nit]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -135,7 +138,7 @@ def _text(value: object, what: str) -> str:
 
 
 def _comments(value: object) -> list[Any]:
-    if isinstance(value, str) and not value.lstrip().startswith("["):
+    if isinstance(value, str) and not _LIST.match(value):
         return [value] if value.strip() else []
     try:
         return read_list(value)

@@ -187,5 +187,6 @@ def _check_changes(organization: str, split: Split) -> None:
             continue
         raise InputError(
             f"{organization}'s change {change!r} lies in {problem} with the seed {split.seed}, "
-            "as it spans projects; keep its rows from one project only"
+            "as it spans projects. If each project numbers its own changes, put the project in "
+            "change_id; otherwise keep its rows from one project only"
         )
