@@ -122,3 +122,25 @@ def test_the_example_pack(tmp_path):
     pack = shutil.copytree(ROOT / "examples" / "research-pack", tmp_path / "pack")
     result = voirdire.review_claims("01-heat-pumps", pack=pack, heuristic_only=True, progress=False)
     assert [*result.decisions.values()][3:] == ["rejected", "needs_source_repair"]
+
+
+def test_a_research_os_receipt_names_the_reviewer_of_its_profile(theirs, research, ollama):
+    def notes():
+        assert research.promote("theirs").exit_code == 0
+        return research.active()["calibration_summary"]["notes"]
+
+    theirs.parent.rename(theirs.parent.with_name("theirs"))
+    assert research.run("verify", "--profile", "theirs").exit_code == 1
+    ollama.calls.clear()
+    assert research.review("--profile", "theirs").exit_code == 0
+    assert [call.body["model"] for call in ollama.calls] == ["hermes3:8b", "hermes3:8b"]
+    assert notes().endswith(" unbound")
+    research.review("--profile", "theirs", "--model", "judge")
+    assert notes().endswith(" unbound reviewed_by=judge")
+
+
+def test_the_quick_check_claims_no_proof(research, ollama):
+    ollama.script = flawless
+    quick = ("--suite", "seeded-v1", "--runs", 3)
+    result = research.run("calibrate", "--profile", "hermes-two-pass", *quick)
+    assert "every bar is met, over three" in result.stdout
