@@ -40,7 +40,8 @@ def test_a_score_off_a_given_scale_is_a_failure_unless_it_is_kept():
     assert (strict.failures, values(strict)["kendall_tau"] < 1) == ({"off_scale": 1}, True)
     kept = scores(human, judge, scale=(1, 5), keep_off_scale=True)
     assert (kept.failures, values(kept)["kendall_tau"]) == ({}, 1)
-    assert "scores outside that (1)" in scores(human, judge).notes[0]
+    assert scores(human, judge).failures == scores(human, judge, scale=(1, 5)).failures
+    assert "scores outside that (1)" in scores([1, 2, 5], [1, 2, 7]).notes[0]
 
 
 def test_ranges_and_scores_are_read_as_people_write_them():
@@ -106,6 +107,8 @@ def test_winners_counted_from_zero_must_be_mapped():
 
 
 @pytest.mark.parametrize("stray", [-1, 999])
-def test_one_stray_score_does_not_stretch_the_band(stray):
+def test_a_stray_score_is_a_failure_even_with_no_scale_given(stray):
     human = [1, 2, 3, 4, 5] * 4
-    assert values(scores([*human, None], [*human, stray]))["cluster"] == 0.2
+    assert scores([*human, 3], [*human, stray]).failures == {"off_scale": 1}
+    kept = scores([*human, None], [*human, stray], keep_off_scale=True)
+    assert (kept.failures, values(kept)["cluster"]) == ({}, 0.2)

@@ -9,17 +9,17 @@ from voirdire.auditing.corrected import corrected
 from voirdire.auditing.evidence import CAUSES, Evidence
 from voirdire.auditing.figures import AuditFindings, Slice
 from voirdire.auditing.raters import ceiling
-from voirdire.auditing.scores import score_band, score_figures
+from voirdire.auditing.scores import score_figures
 from voirdire.auditing.settings import ONLY, Settings
 from voirdire.auditing.sheet import Sheet, arrange
 
 
 def assess_audit(evidence: Evidence, settings: Settings) -> AuditFindings:
-    sheets, band = _sheets(evidence), score_band(evidence, settings)
+    sheets = _sheets(evidence)
     return AuditFindings(
-        **_findings(evidence, sheets, band, settings),
+        **_findings(evidence, sheets, settings),
         ceiling=ceiling(sheets, evidence.labels, settings),
-        slices=_slices(evidence, band, settings) if settings.by else [],
+        slices=_slices(evidence, settings) if settings.by else [],
     )
 
 
@@ -27,9 +27,7 @@ def _sheets(evidence: Evidence) -> dict[str, Sheet]:
     return {dimension: arrange(evidence, dimension) for dimension in evidence.marks}
 
 
-def _findings(
-    evidence: Evidence, sheets: dict[str, Sheet], band: float, settings: Settings
-) -> dict[str, Any]:
+def _findings(evidence: Evidence, sheets: dict[str, Sheet], settings: Settings) -> dict[str, Any]:
     answered = {name: marks.answered for name, marks in evidence.marks.items()}
     causes = sum(
         np.bincount(marks.causes[answered[name]].ravel(), minlength=len(CAUSES))
@@ -39,7 +37,7 @@ def _findings(
     rows = int(np.any(list(answered.values()), axis=0).sum())
     runs = max(sheet.verdicts.shape[1] for sheet in sheets.values())
     if evidence.scale:
-        metrics, matrix = score_figures(sheets, evidence.scale, band, settings), {}
+        metrics, matrix = score_figures(sheets, evidence.scale, settings), {}
     elif rows:
         metrics = class_figures(sheets[ONLY], evidence, settings)
         matrix = confusion(sheets[ONLY], evidence.labels, settings)
@@ -56,12 +54,12 @@ def _findings(
     }
 
 
-def _slices(evidence: Evidence, band: float, settings: Settings) -> list[Slice]:
+def _slices(evidence: Evidence, settings: Settings) -> list[Slice]:
     order = np.argsort(evidence.slices, kind="stable")
     members = np.split(order, np.bincount(evidence.slices).cumsum()[:-1])
     slices = []
     for names, rows in zip(evidence.slice_names, members, strict=True):
         own = evidence.take(rows)
         by = dict(zip(settings.by, names, strict=True))
-        slices.append(Slice(by=by, **_findings(own, _sheets(own), band, settings)))
+        slices.append(Slice(by=by, **_findings(own, _sheets(own), settings)))
     return slices

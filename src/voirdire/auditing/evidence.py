@@ -29,8 +29,9 @@ def customary_scale(*values: Floats) -> Range:
     return next(fitting, (low, high if high > low else low + 1))
 
 
-def intended_scale(marks: Collection["Marks"], scale: Range) -> Range:
+def intended_scale(marks: Collection["Marks"]) -> Range:
     """A guessed scale without its strays, such as a -1 or a 999 among scores from 1 to 5."""
+    scale = customary_scale(*(part for m in marks for part in (m.low, m.high, m.verdicts)))
     if scale in CUSTOMARY_SCALES:
         return scale
     low, high = usual = customary_scale(*(end for m in marks for end in (m.low, m.high)))
@@ -68,6 +69,12 @@ class Marks:
         """For each row, whether its known answers aren't those of the row named."""
         alike = (np.isclose(ends, ends[others], equal_nan=True) for ends in (self.low, self.high))
         return np.asarray(~np.logical_and(*alike).all(axis=1))
+
+    def held_to(self, scale: Range) -> "Marks":
+        """With each score off the scale as a failure."""
+        off = (self.verdicts < scale[0]) | (self.verdicts > scale[1])
+        causes = np.where(off, CAUSES.index("off_scale"), self.causes).astype(np.int8)
+        return Marks(self.low, self.high, np.where(off, np.nan, self.verdicts), causes)
 
     def take(self, rows: Selection) -> "Marks":
         low = self.low[rows]

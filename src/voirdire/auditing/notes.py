@@ -84,7 +84,7 @@ def _scale_note(evidence: Evidence, scale: Range) -> str:
     outside = sum(
         int(((m.verdicts < low) | (m.verdicts > high)).sum()) for m in evidence.marks.values()
     )
-    if not outside:
+    if not outside or (low, high) == scale:
         return note
     return (
         f"{note} The known answers fit {show_range((low, high))}, and scores outside that "

@@ -10,7 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from voirdire.auditing.cells import Cells, ReadAnswer, Verdict, failure, read_as_reply
-from voirdire.auditing.evidence import Evidence, Marks, customary_scale
+from voirdire.auditing.evidence import Evidence, Marks, customary_scale, intended_scale
 from voirdire.auditing.settings import ONLY
 from voirdire.errors import InputError, suggest
 from voirdire.files.tables import read_number
@@ -189,8 +189,10 @@ def _scores(cells: Cells, evidence: Evidence) -> Evidence:
         answers = cells.answers(dimension, partial(_score_answer, declared, decimal), declared)
         top = (settings.scale or customary_scale(answers))[1]
         marks[dimension] = cells.marks(dimension, answers, _score_verdict(top, allowed), allowed)
-    seen = [part for m in marks.values() for part in (m.low, m.high, m.verdicts)]
-    return replace(evidence, marks=marks, scale=settings.scale or customary_scale(*seen))
+    scale = settings.scale or intended_scale(marks.values())
+    if not (settings.scale or settings.keep_off_scale):
+        marks = {dimension: found.held_to(scale) for dimension, found in marks.items()}
+    return replace(evidence, marks=marks, scale=scale)
 
 
 def _has_decimal_commas(cells: Cells, dimension: str) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 
 from voirdire.admission.figures import Figure
 from voirdire.auditing.classes import RECORDED, figure
-from voirdire.auditing.evidence import Evidence, intended_scale
 from voirdire.auditing.settings import Settings
 from voirdire.auditing.sheet import Sheet
 from voirdire.judges.ranges import Range
@@ -23,18 +22,9 @@ Ranking = tuple[Floats, Floats, Groups]
 """A reference, the scores that should follow it, and their groups."""
 
 
-def score_band(evidence: Evidence, settings: Settings) -> float:
-    """The width of `cluster`'s band, which all of an audit's slices share."""
-    if not evidence.scale:
-        return 0
-    scale = settings.scale or intended_scale(evidence.marks.values(), evidence.scale)
-    return ScoreProfile(model=RECORDED, scale=scale).band_width
-
-
-def score_figures(
-    sheets: dict[str, Sheet], scale: Range, band: float, settings: Settings
-) -> dict[str, Figure]:
+def score_figures(sheets: dict[str, Sheet], scale: Range, settings: Settings) -> dict[str, Figure]:
     """With several raters, the range is from the lowest to the highest, and τ is to their mean."""
+    band = ScoreProfile(model=RECORDED, scale=scale).band_width
     figures, rankings = {}, []
     for dimension, sheet in sheets.items():
         if not len(sheet.groups):

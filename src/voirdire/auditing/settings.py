@@ -32,7 +32,6 @@ _KINDS_OF = {
 _NEEDS = {
     "flag_above": "flag",
     "flag_below": "flag",
-    "keep_off_scale": "scale",
     "swapped_by_position": "swapped",
     "failures_agree": "swapped",
 }
