@@ -1,8 +1,12 @@
 """A receipt's status and its reason, in plain words."""
 
+from collections.abc import Callable, Sequence
+
+from voirdire.admission.bars import Outcome
 from voirdire.admission.figures import Assessment, BarResult, Status
 from voirdire.report.blocks import Text, Tone, number, with_interval
 
+_BARS_NAMED = 3
 STATUS_TONES: dict[Status, Tone] = {
     Status.TRUSTED_BASELINE: "good",
     Status.CONDITIONAL_PASS: "good",
@@ -39,7 +43,7 @@ def reason(result: Assessment) -> str:
         case Status.COMPARISON_ONLY:
             return "Measured for comparison; this vouches for nothing."
         case Status.FAILED:
-            refuted = "; ".join(_standing(bar) for bar in hard if bar.outcome == "failed")
+            refuted = "; ".join(_first_few(hard, "failed", _standing))
             lost = sum(result.failures.values())
             blame = f" Judgements with no verdict ({lost:,}) count against it." if lost else ""
             if result.lost_calls:
@@ -47,11 +51,20 @@ def reason(result: Assessment) -> str:
             return f"Not admitted: {refuted}.{blame}"
     if result.stop == "max_calls":
         return "Not admitted: --max-calls stopped it first. Run it again to carry on from here."
-    unsettled = " ".join(_what_would_settle(bar) for bar in hard if bar.outcome == "open")
+    unsettled = ". ".join(_first_few(hard, "open", _what_would_settle)) + "."
     gave_up = " It stopped early, as a pass looks out of reach; --all-items judges the rest."
     return (
         f"Not admitted, and not refuted. {unsettled}{gave_up if result.stop == 'futility' else ''}"
     )
+
+
+def _first_few(
+    bars: Sequence[BarResult], outcome: Outcome, describe: Callable[[BarResult], str]
+) -> list[str]:
+    """A reviewer can miss a dozen floors, and the table of bars lists them all."""
+    found = [describe(bar).removesuffix(".") for bar in bars if bar.outcome == outcome]
+    rest = len(found) - _BARS_NAMED
+    return found if rest < 2 else [*found[:_BARS_NAMED], f"{rest} more bars stand likewise"]
 
 
 def _standing(bar: BarResult) -> str:
