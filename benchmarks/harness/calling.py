@@ -26,6 +26,7 @@ CLIENTS = {
     DSPY: (PEER_PYTHON, "-m", "benchmarks.clients.with_dspy"),
     INSPECT: (PEER_PYTHON, "-m", "benchmarks.clients.with_inspect"),
 }
+_LIBRARIES = "import asyncio, click, jinja2, numpy.random, pydantic.fields, pydantic.main, yaml"
 _MOST_OF_A_PEERS = {DSPY: 1 / 3, INSPECT: 1 / 20, FLOOR: 4}
 
 
@@ -85,16 +86,18 @@ def throughput(bench: Bench) -> Iterator[Line]:
 
 
 def startup(bench: Bench) -> Iterator[Line]:
-    def wall(pack: Path, *arguments: str) -> float:
-        return typical(run(VOIRDIRE, *arguments, cwd=pack) for _ in range(3 * bench.repeats)).wall
+    def wall(*command: object) -> float:
+        return typical(run(*command, cwd=pack) for _ in range(3 * bench.repeats)).wall
 
     with serving() as server:
         pack = bench.pack(server, FEW)
-        yield under("`--help`", wall(pack, "--help"), 0.15, "s")
+        yield under("`--help`", wall(VOIRDIRE, "--help"), 0.15, "s")
         for how, flags in (("early stopping", []), ("`--all-items`", ["--all-items"])):
             run(VOIRDIRE, "calibrate", *_PROFILE, *flags, cwd=pack)
             what = f"`verify`, {FEW} items, calibrated with {how}"
-            yield under(what, wall(pack, "verify", *_PROFILE), 0.4, "s")
+            yield under(what, wall(VOIRDIRE, "verify", *_PROFILE), 0.4, "s")
+        floor = wall(PYTHON, "-c", _LIBRARIES)
+        yield Line("importing the libraries that `verify` needs, and no more", f"{floor:.3g} s")
 
 
 def scale(bench: Bench) -> Iterator[Line]:
