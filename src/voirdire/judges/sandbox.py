@@ -27,6 +27,7 @@ MOST_CHARACTERS = 2**26
 """Of all the values that one rendering makes on its way."""
 MOST_BITS = 2**14
 
+_PARTS_A_STEP = 16
 _PADDING = {"batch", "center", "ljust", "rjust", "slice", "to_bytes", "zfill"}
 _MULTIPLYING = {"expandtabs", "indent", "tojson", "translate", "urlize"}
 """Filters and methods whose result can be as large as their subject times their arguments."""
@@ -75,7 +76,7 @@ def _size(value: object) -> int:
         value = [*value, *value.values()]
     if not isinstance(value, _Values):
         return 1
-    _step(len(value))
+    _step(1 + len(value) // _PARTS_A_STEP)
     return 1 + sum(map(_size, value))
 
 
