@@ -31,12 +31,12 @@ from .api.probe import probe as probe
 from .api.probe import probe_async as probe_async
 from .api.receipts import open_receipt as open_receipt
 from .api.receipts import write_junit as write_junit
-from .api.seed import seed as seed
-from .api.seed import seed_async as seed_async
 from .api.review import promote_review as promote_review
 from .api.review import promote_review_async as promote_review_async
 from .api.review import review_claims as review_claims
 from .api.review import review_claims_async as review_claims_async
+from .api.seed import seed as seed
+from .api.seed import seed_async as seed_async
 from .api.study import dry_run_study as dry_run_study
 from .api.study import dry_run_study_async as dry_run_study_async
 from .api.study import init_study as init_study
