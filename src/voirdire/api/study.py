@@ -16,7 +16,7 @@ from voirdire.files.storage import write_text
 from voirdire.models.local.worker import run_detached
 from voirdire.report.html.study import reading_page
 from voirdire.report.markdown import to_markdown
-from voirdire.report.study_reading import reading_blocks
+from voirdire.report.study.reading import reading_blocks
 from voirdire.study.design import load_design
 from voirdire.study.dry_run import DryRun, dry_run
 from voirdire.study.lock import Lock, write_lock
@@ -145,7 +145,7 @@ def _read(folder: Path, progress: Progress) -> Reading:
     markdown = to_markdown(reading_blocks(reading))
     try:
         with needs_extra("plot", "The forest plot"):
-            from voirdire.report.study_plot import forest_plot
+            from voirdire.report.study.plot import forest_plot
     except InputError as error:
         (folder / FOREST_PLOT).unlink(missing_ok=True)  # it would be of an earlier reading
         progress.note(str(error))

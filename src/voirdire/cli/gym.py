@@ -100,7 +100,7 @@ def run(runs: int | None, show: int, as_json: bool, **arguments: Any) -> None:
     Exits 0 whether or not the targets are met, and 3 if --max-calls ended it early.
     """
     from voirdire.api.gym import LISTED, gym_run
-    from voirdire.report.gym import gym_blocks
+    from voirdire.report.gym.run import gym_blocks
 
     with common.stdout_reserved():
         result = gym_run(runs=runs or 1, listed=max(show, LISTED), **arguments)
@@ -117,7 +117,7 @@ def run(runs: int | None, show: int, as_json: bool, **arguments: Any) -> None:
 def report(show: int, as_json: bool, **arguments: Any) -> None:
     """Report on the latest results, with no model call."""
     from voirdire.api.gym import LISTED, gym_report
-    from voirdire.report.gym import gym_blocks
+    from voirdire.report.gym.run import gym_blocks
 
     result = gym_report(listed=max(show, LISTED), **arguments)
     common.print_result(result, gym_blocks(result, show), as_json)
@@ -129,7 +129,7 @@ def report(show: int, as_json: bool, **arguments: Any) -> None:
 def history(as_json: bool, **arguments: Any) -> None:
     """Show every version's figures."""
     from voirdire.api.gym import gym_history
-    from voirdire.report.gym_tables import history_blocks
+    from voirdire.report.gym.tables import history_blocks
 
     result = gym_history(**arguments)
     common.print_result(result, history_blocks(result), as_json)
@@ -152,7 +152,7 @@ def history(as_json: bool, **arguments: Any) -> None:
 def cross_model(as_json: bool, **arguments: Any) -> None:
     """Run what is missing on several models, and show how far they agree."""
     from voirdire.api.gym import gym_cross_model
-    from voirdire.report.gym_tables import cross_model_blocks
+    from voirdire.report.gym.tables import cross_model_blocks
 
     with common.stdout_reserved():
         result = gym_cross_model(**arguments)
@@ -201,7 +201,7 @@ def harvest(slug: str, expected: list[tuple[str, str]], as_json: bool, **argumen
     """
     from voirdire.api.gym import gym_harvest
     from voirdire.errors import InputError
-    from voirdire.report.gym_tables import harvest_blocks
+    from voirdire.report.gym.tables import harvest_blocks
 
     names = [name for name, _ in expected]
     if twice := [name for name in names if names.count(name) > 1]:

@@ -39,7 +39,7 @@ def init(folder: Path, as_json: bool, **options: Any) -> None:
     It holds the registered settings, changed only where the corpora can't meet them.
     """
     from voirdire.api.study import init_study
-    from voirdire.report.study_steps import init_blocks
+    from voirdire.report.study.steps import init_blocks
 
     plan = init_study(folder, **options)
     common.print_result(plan, init_blocks(plan, folder), as_json)
@@ -52,7 +52,7 @@ def init(folder: Path, as_json: bool, **options: Any) -> None:
 def lock(folder: Path, amend: str | None, as_json: bool) -> None:
     """Freeze the plan, with hashes of its corpora and pools."""
     from voirdire.api.study import lock_study
-    from voirdire.report.study_steps import lock_blocks
+    from voirdire.report.study.steps import lock_blocks
 
     locked = lock_study(folder, amend=amend)
     if as_json:
@@ -67,7 +67,7 @@ def lock(folder: Path, amend: str | None, as_json: bool) -> None:
 def dry_run(folder: Path, as_json: bool) -> None:
     """State the cost and the power, and check for leakage. Needs no model."""
     from voirdire.api.study import dry_run_study
-    from voirdire.report.study_dry_run import dry_run_blocks
+    from voirdire.report.study.dry_run import dry_run_blocks
 
     result = dry_run_study(folder)
     common.print_result(result, dry_run_blocks(result), as_json)
@@ -107,7 +107,7 @@ def _parameters(_context: object, _option: object, given: tuple[str, ...]) -> di
 def run(folder: Path, as_json: bool, **options: Any) -> None:
     """Train the adapters and generate every arm. Running it again resumes it."""
     from voirdire.api.study import run_study
-    from voirdire.report.study_steps import run_blocks
+    from voirdire.report.study.steps import run_blocks
 
     given = {name: value for name, value in options.items() if value is not None}
     with common.stdout_reserved():
@@ -122,7 +122,7 @@ def read(folder: Path, as_json: bool) -> None:
     """Apply the reading rule. Writes reading.json, .md and .html, and forest.svg."""
     from voirdire.api.study import READING_MARKDOWN, read_study
     from voirdire.report.blocks import Text
-    from voirdire.report.study_reading import reading_blocks
+    from voirdire.report.study.reading import reading_blocks
 
     reading = read_study(folder)
     closing = Text(f"\nIn full: {folder / READING_MARKDOWN}, and reading.html beside it")

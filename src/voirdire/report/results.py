@@ -20,8 +20,8 @@ from voirdire.report import rows
 from voirdire.report.audit import audit_blocks
 from voirdire.report.blocks import Block, Bullets, Heading, Text
 from voirdire.report.comparison import comparison_blocks
-from voirdire.report.gym import gym_blocks
-from voirdire.report.gym_tables import cross_model_blocks, history_blocks
+from voirdire.report.gym.run import gym_blocks
+from voirdire.report.gym.tables import cross_model_blocks, history_blocks
 from voirdire.report.html.document import ASSETS, asset
 from voirdire.report.html.markup import render_blocks, tag
 from voirdire.report.plan import plan_blocks
@@ -31,8 +31,8 @@ from voirdire.report.review import review_blocks
 from voirdire.report.review_receipt import research_os_blocks
 from voirdire.report.safety import inert_cell
 from voirdire.report.seed import seeding_blocks
-from voirdire.report.study_dry_run import dry_run_blocks
-from voirdire.report.study_reading import reading_blocks
+from voirdire.report.study.dry_run import dry_run_blocks
+from voirdire.report.study.reading import reading_blocks
 from voirdire.review.records import Review
 from voirdire.review.research_os import ResearchOsReceipt
 from voirdire.seeding.planting import Seeding

@@ -12,9 +12,9 @@ from voirdire.gym.sheets import Markbook, Marks, mean_of_runs, number_or_none
 from voirdire.judges.ranges import show_range
 from voirdire.judges.score import METRICS
 from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, counted
-from voirdire.report.gym import gym_blocks
-from voirdire.report.gym_figures import ranged, score, short, target, verdict
-from voirdire.report.gym_tables import cross_model_blocks
+from voirdire.report.gym.figures import ranged, score, short, target, verdict
+from voirdire.report.gym.run import gym_blocks
+from voirdire.report.gym.tables import cross_model_blocks
 from voirdire.report.html.cases import FAILURE, MISS, RIGHT
 from voirdire.report.html.listing import MOST_ITEMS, Entry, Listing
 from voirdire.report.html.page import Page, without

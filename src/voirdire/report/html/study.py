@@ -11,7 +11,7 @@ from voirdire.report.html.cases import FAILURE, MISS, RIGHT
 from voirdire.report.html.listing import Entry, Listing
 from voirdire.report.html.page import Page, split_opening
 from voirdire.report.html.pictures import Intervals, Span
-from voirdire.report.study_reading import METRICS, SAYS, label, reading_blocks
+from voirdire.report.study.reading import METRICS, SAYS, label, reading_blocks
 from voirdire.study.reading import Answered
 from voirdire.study.results import OWN_SIBLING, MethodReading, Reading
 from voirdire.study.rule import Verdict

@@ -13,7 +13,7 @@ from voirdire.report.blocks import (
     show_counts,
     show_time,
 )
-from voirdire.report.study_steps import amendment_blocks, departure_blocks
+from voirdire.report.study.steps import amendment_blocks, departure_blocks
 from voirdire.study.results import OWN_SIBLING, Contrast, MethodReading, Reading
 from voirdire.study.rule import Attribution, Verdict
 

@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from voirdire.report.study_reading import METRICS, label
+from voirdire.report.study.reading import METRICS, label
 from voirdire.study.results import OWN_SIBLING, MethodReading, Reading
 
 _REGISTERED = "#1b4f8a"

@@ -7,7 +7,7 @@ from voirdire.gym.records import CrossModelReport, GymHistory, Version
 from voirdire.judges.ranges import show_range
 from voirdire.judges.score import METRICS
 from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, show_counts
-from voirdire.report.gym_figures import MARKS, marked, ranged, short, verdict
+from voirdire.report.gym.figures import MARKS, marked, ranged, short, verdict
 
 _METRIC_COLUMNS = ("accuracy", "tau", "spread", "cluster")
 

@@ -8,7 +8,7 @@ from voirdire.judges.ranges import show_range
 from voirdire.judges.score import METRICS
 from voirdire.judges.text import clip
 from voirdire.report.blocks import Block, Bullets, Heading, Table, Text, Tone, counted, show_counts
-from voirdire.report.gym_figures import MARKS, drawn, marked, ranged, score, short, target, verdict
+from voirdire.report.gym.figures import MARKS, drawn, marked, ranged, score, short, target, verdict
 
 _DIRECTIONS: dict[str, Tone] = {"better": "good", "worse": "bad", "unclear": "unsure"}
 _REASON_CHARACTERS = 200

@@ -1,0 +1,1 @@
+"""A study's steps and reading as blocks, and its plot."""
