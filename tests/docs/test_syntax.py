@@ -59,7 +59,9 @@ def test_commands_in_sentences_have_their_options(page):
 
 def test_options_named_alone_exist():
     vllm = {"--enable-lora", "--max-lora-rank"}
+    benchmarks = "".join(path.read_text("utf-8") for path in ROOT.glob("benchmarks/*.py"))
     known = options_of(main) | vllm | {"--help", "--expected-NAME"}
+    known |= set(re.findall(r'add_argument\(\s*"(--[\w-]+)"', benchmarks))
     named = {
         (page, option)
         for page in PAGES
