@@ -34,7 +34,7 @@ def install_cpu_torch() -> None:
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("voirdire needs Python 3.11 or later: make PYTHON=python3.11 ...")
-    if not succeeds(PYTHON, "-m", "pip", "--version"):
+    if not (PYTHON.exists() and succeeds(PYTHON, "-m", "pip", "--version")):
         venv.create(ROOT / ".venv", with_pip=True, symlinks=sys.platform != "win32")
     install_cpu_torch()
     print("Installing voirdire into .venv.", flush=True)

@@ -144,3 +144,10 @@ def test_the_quick_check_claims_no_proof(research, ollama):
     quick = ("--suite", "seeded-v1", "--runs", 3)
     result = research.run("calibrate", "--profile", "hermes-two-pass", *quick)
     assert "every bar is met, over three" in result.stdout
+
+
+def test_the_shipped_receipt():
+    pack = ROOT / "examples" / "research-pack"
+    receipt = voirdire.open_receipt(pack / "calibration/reviewer-profiles/smollm2/seeded-v1.json")
+    assert (receipt.runs, receipt.items) == (3, 18)
+    assert not voirdire.verify("smollm2", pack=pack, suite="seeded-v1").stale
