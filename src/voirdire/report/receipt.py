@@ -1,6 +1,7 @@
 """A receipt as blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from voirdire.admission.figures import Assessment
 from voirdire.admission.receipt import Miss, Receipt
@@ -38,13 +39,14 @@ _SPLITS = {"whole": "", "tune": " (items for tuning)", "holdout": " (held-out it
 def receipt_blocks(receipt: Receipt, *, full: bool = True) -> list[Block]:
     """The whole receipt, or with `full=False` the part that suits a terminal."""
     suite = receipt.suite
+    misses = receipt.misses if full else receipt.misses[:MISSES_ON_TERMINAL]
     blocks: list[Block] = [
         Heading(f"{receipt.profile} on {suite.name}{_SPLITS[suite.split]}: {receipt.status}", 1),
         Text(reason(receipt), STATUS_TONES[receipt.status]),
         Table((), list(_facts(receipt))),
         *_assessment(receipt),
         Text(_INTERVALS[receipt.design.test], "quiet"),
-        *_misses(receipt.misses if full else receipt.misses[:MISSES_ON_TERMINAL]),
+        *_misses(misses, receipt.examined_profile().describe),
     ]
     if full and receipt.kind == "review":
         from voirdire.report.review_receipt import reviewer_blocks
@@ -120,12 +122,14 @@ def _category_table(result: Assessment) -> Table:
     )
 
 
-def _misses(misses: Sequence[Miss]) -> Iterator[Block]:
+def _misses(misses: Sequence[Miss], describe: Callable[[Any], str]) -> Iterator[Block]:
     if misses:
         yield Heading("Worst misses")
     for miss in misses:
-        said = f"no verdict ({miss.failure})" if miss.failure else f"judged {as_text(miss.verdict)}"
-        yield Text(f"{miss.id}: expected {as_text(miss.expected)}, {said}", "bad")
+        said = (
+            f"no verdict ({miss.failure})" if miss.failure else f"judged {describe(miss.verdict)}"
+        )
+        yield Text(f"{miss.id}: expected {describe(miss.expected)}, {said}", "bad")
         rows = [*miss.shown.items(), *([("reason", miss.reason)] if miss.reason else [])]
         yield Table((), [(Text(f"  {name}", "quiet"), text) for name, text in rows])
 
