@@ -17,7 +17,6 @@ def start_job(
     max_calls: int | None = None,
     fresh: bool = False,
     progress: bool | Progress = True,
-    ledgers: Path | None = None,
 ) -> Iterator[Job]:
     """Write the results inside the block: a command cut short before that is resumed."""
     refuse_links_out(pack, ".voirdire", "calibration")
@@ -28,5 +27,5 @@ def start_job(
             from voirdire.report.progress import show_progress
 
             progress = stack.enter_context(show_progress())
-        yield (job := Job(pack, Budget(max_calls), progress or Progress(), fresh, ledgers))
+        yield (job := Job(pack, Budget(max_calls), progress or Progress(), fresh))
         job.finish()
