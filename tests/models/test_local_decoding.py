@@ -76,6 +76,21 @@ def test_packed_logits_equal_plain_ones(model_type):
     assert_plain_logits_through_edits(network, decoder, rows=5)
 
 
+@pytest.mark.parametrize("model_type", ["llama", "gemma3_text"])
+def test_the_padded_attention_of_a_gpu_gives_plain_logits_too(model_type):
+    network = tiny_network(model_type, **VARIANTS.get(model_type, {}))
+    assert_plain_logits_through_edits(network, PackedDecoder(network, pads=True), rows=5)
+
+
+@pytest.mark.parametrize("pads", [False, True])
+def test_memory_that_was_never_written_reaches_no_logit(monkeypatch, pads):
+    monkeypatch.setattr(
+        torch.Tensor, "new_empty", lambda self, *shape: self.new_full(shape, torch.nan)
+    )
+    network = tiny_network("qwen2", **VARIANTS["qwen2"])
+    assert_plain_logits_through_edits(network, PackedDecoder(network, pads=pads), rows=5)
+
+
 @pytest.mark.parametrize(
     ("model_type", "changes"),
     [

@@ -82,8 +82,6 @@ class LocalGenerator:
                 fitting.append(encoded)
             else:
                 record(encoded.prompt, Generation("", failure=Cause.CONTEXT))
-        # Like lengths together; among them, prompts that open with the same shots together.
-        fitting.sort(key=lambda encoded: (-encoded.length.bit_length(), encoded.tokens))
         torch.cuda.empty_cache()  # the decoder sizes itself by the free memory
         with adapted(base, adapter) if adapter else nullcontext(base) as network:
             decoder = open_decoder(network)
@@ -116,9 +114,15 @@ class LocalGenerator:
 
 
 def _groups(prompts: list[_Encoded], decoder: Decoder) -> Iterator[list[_Encoded]]:
-    """Prompts that can have as many rows at once. Scored ones come a batch at a time, so that
-    their replies start from what scoring has just computed."""
-    for rows, alike in groupby(prompts, lambda p: decoder.rows(2 ** p.length.bit_length())):
+    """Prompts that can have as many rows at once, those that open with the same shots together.
+
+    Scored ones come a batch at a time, so that their replies start from what scoring computed.
+    """
+
+    def rows_for(encoded: _Encoded) -> int:
+        return decoder.rows(2 ** encoded.length.bit_length())
+
+    for rows, alike in groupby(sorted(prompts, key=lambda p: (rows_for(p), p.tokens)), rows_for):
         group: list[_Encoded] = []
         scored = 0
         for encoded in alike:

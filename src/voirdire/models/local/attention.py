@@ -3,13 +3,16 @@
 Every other layer treats tokens one by one, so it runs on the packed tokens with no padding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 IMPLEMENTATION = "voirdire_packed"
+BLOCK_TOKENS = 128
+"""Queries are taken this many at a time, so that few of the keys that they meet are masked."""
 
 
 class Span(NamedTuple):
@@ -21,23 +24,20 @@ class Span(NamedTuple):
 
 
 class PackedPass:
-    """Where each packed token belongs in the store of keys and values."""
+    """Attends for one sequence at a time, which spares a CPU the arithmetic on padding."""
 
     def __init__(
         self, store: torch.Tensor, spans: Sequence[Span], windows: Sequence[int | None]
     ) -> None:
         """`store` is (layer, key or value, slot, head, position, width); spans ascend by slot."""
-        first, length = spans[0].slot, max(span.stop for span in spans)
-        self._store = store[:, :, first : spans[-1].slot + 1, :, :length]
-        self._windows = windows
-        self._width = max(span.stop - span.start for span in spans)
+        self._store, self._spans, self._windows = store, spans, windows
         places = [
-            (span.slot - first, position - span.start, position)
+            (span.slot, position - span.start, position)
             for span in spans
             for position in range(span.start, span.stop)
         ]
-        self._rows, self._columns, self.positions = torch.tensor(places, device=store.device).T
-        self._masks: dict[int | None, torch.Tensor] = {}
+        self._slots, self._columns, self.positions = torch.tensor(places, device=store.device).T
+        self._masks: dict[tuple[Span | None, int | None], torch.Tensor] = {}
 
     def attend(
         self,
@@ -49,32 +49,81 @@ class PackedPass:
     ) -> torch.Tensor:
         """Store the new keys and values, and attend. Inputs are (1, head, token, width)."""
         keys, values = self._store[layer]
-        keys[self._rows, :, self.positions] = key[0].transpose(0, 1)
-        values[self._rows, :, self.positions] = value[0].transpose(0, 1)
-        slots, key_heads, _, size = keys.shape
-        heads = query.shape[1]
-        padded = query.new_zeros(slots, heads, self._width, size)
-        padded[self._rows, :, self._columns] = query[0].transpose(0, 1)
+        keys[self._slots, :, self.positions] = key[0].transpose(0, 1)
+        values[self._slots, :, self.positions] = value[0].transpose(0, 1)
         # Heads that share keys are laid out as further queries, which saves repeating the keys.
-        output = torch.nn.functional.scaled_dot_product_attention(
-            padded.view(slots, key_heads, -1, size),
-            keys,
-            values,
-            attn_mask=self._mask(self._windows[layer], heads // key_heads),
-            scale=scale,
-        )
-        return output.reshape(padded.shape)[self._rows, :, self._columns][None]
+        queries = query[0].unflatten(0, (key.shape[1], -1)).transpose(1, 2)
+        output = self._outputs(queries, keys, values, self._windows[layer], scale)
+        return output.transpose(0, 1).flatten(1, 2)[None]
 
-    def _mask(self, window: int | None, groups: int) -> torch.Tensor:
-        if window not in self._masks:
-            _, _, slots, _, length, _ = self._store.shape
-            queries = self.positions.new_zeros(slots, self._width)
-            queries[self._rows, self._columns] = self.positions
-            distance = queries[:, :, None] - torch.arange(length, device=queries.device)
-            unseen = (distance < 0) | (distance >= (window or length))
-            mask = self._store.new_zeros(unseen.shape).masked_fill_(unseen, -torch.inf)
-            self._masks[window] = mask.repeat(1, groups, 1)[:, None]
-        return self._masks[window]
+    def _outputs(
+        self,
+        queries: torch.Tensor,
+        keys: torch.Tensor,
+        values: torch.Tensor,
+        window: int | None,
+        scale: float | None,
+    ) -> torch.Tensor:
+        """Queries and outputs are (key head, token, head that shares it, width)."""
+        sharing, blocks = queries.shape[2], [*_blocks(self._spans)]
+        sizes = [(block.stop - block.start) * sharing for block in blocks]
+        outputs = []
+        for block, own in zip(blocks, queries.flatten(1, 2)[None].split(sizes, 2), strict=True):
+            slot, start, stop = block
+            if (block, window) not in self._masks:
+                positions = torch.arange(start, stop, device=own.device)[None]
+                self._masks[block, window] = self._mask(positions, stop, window, sharing)
+            seen = slice(slot, slot + 1), slice(None), slice(stop)
+            outputs.append(
+                scaled_dot_product_attention(
+                    own, keys[seen], values[seen], self._masks[block, window], scale=scale
+                )
+            )
+        return torch.cat(outputs, 2).reshape(queries.shape)
+
+    def _mask(
+        self, positions: torch.Tensor, length: int, window: int | None, sharing: int
+    ) -> torch.Tensor:
+        """For queries at `positions`, which is (slot, token), over `length` keys."""
+        distance = positions[:, :, None] - torch.arange(length, device=positions.device)
+        unseen = (distance < 0) | (distance >= (window or length))
+        mask = self._store.new_zeros(unseen.shape).masked_fill_(unseen, -torch.inf)
+        return mask.repeat_interleave(sharing, 1)[:, None]
+
+
+class PaddedPass(PackedPass):
+    """Attends for all sequences in one call, since a GPU pays more for calls than for padding."""
+
+    def _outputs(
+        self,
+        queries: torch.Tensor,
+        keys: torch.Tensor,
+        values: torch.Tensor,
+        window: int | None,
+        scale: float | None,
+    ) -> torch.Tensor:
+        key_heads, _, sharing, size = queries.shape
+        first, end = self._spans[0].slot, self._spans[-1].slot + 1
+        length = max(span.stop for span in self._spans)
+        width = max(span.stop - span.start for span in self._spans)
+        rows = self._slots - first
+        if (None, window) not in self._masks:
+            positions = self.positions.new_zeros(end - first, width)
+            positions[rows, self._columns] = self.positions
+            self._masks[None, window] = self._mask(positions, length, window, sharing)
+        padded = queries.new_zeros(end - first, key_heads, width, sharing, size)
+        padded[rows, :, self._columns] = queries.transpose(0, 1)
+        seen = slice(first, end), slice(None), slice(length)
+        output = scaled_dot_product_attention(
+            padded.flatten(2, 3), keys[seen], values[seen], self._masks[None, window], scale=scale
+        )
+        return output.reshape(padded.shape)[rows, :, self._columns].transpose(0, 1)
+
+
+def _blocks(spans: Sequence[Span]) -> Iterator[Span]:
+    for slot, start, stop in spans:
+        for at in range(start, stop, BLOCK_TOKENS):
+            yield Span(slot, at, min(at + BLOCK_TOKENS, stop))
 
 
 def _packed_attention(

@@ -30,7 +30,9 @@ class Decoder(Protocol):
 
 def open_decoder(network: Network) -> Decoder:
     """The fastest exact decoder for this network, good until its weights change."""
-    return PackedDecoder(network) if can_pack(network.config) else PlainDecoder(network)
+    if can_pack(network.config):
+        return PackedDecoder(network, pads=network.device.type != "cpu")
+    return PlainDecoder(network)
 
 
 class PlainDecoder:

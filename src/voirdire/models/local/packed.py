@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from voirdire.models.local.attention import IMPLEMENTATION, PackedPass, Span
+from voirdire.models.local.attention import IMPLEMENTATION, PackedPass, PaddedPass, Span
 from voirdire.models.local.loading import Network
 
 # The tests hold each of these to the logits of plain transformers.
@@ -16,7 +16,7 @@ PACKED_ARCHITECTURES = frozenset(
     | {"qwen2", "qwen3", "qwen3_moe", "smollm3"}
 )
 HOST_STORE_BYTES = 3 * 2**30
-STORE_GROWTH_TOKENS = 128
+STORE_GROWTH_TOKENS = 256
 WORTH_SHARING_TOKENS = 16
 """A sequence waits for another to compute their common prefix if that saves this many tokens."""
 
@@ -45,8 +45,9 @@ class PackedDecoder:
 
     rewinds = True
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, *, pads: bool) -> None:
+        """With `pads`, attention takes all sequences at once, as suits a GPU."""
+        self._network, self._pads = network, pads
         config, device = network.config, network.device
         layers = DynamicCache(config=config).layers
         self._windows = [getattr(layer, "sliding_window", None) for layer in layers]
@@ -88,11 +89,13 @@ class PackedDecoder:
             return
         length += STORE_GROWTH_TOKENS
         slots = max(slots, min(had_slots, self.rows(length)))
-        kept_slots, kept = min(slots, had_slots), min(length, had_length)
-        store = old.new_zeros(layers, 2, slots, heads, length, size)
-        store[:, :, :kept_slots, :, :kept] = old[:, :, :kept_slots, :, :kept]
-        held = [tokens[:kept] for tokens in self._held[:kept_slots]]
-        self._store, self._held = store, held + [[] for _ in range(slots - kept_slots)]
+        # Only padding reads what was never written, and memory that is left alone costs nothing.
+        allocate = old.new_zeros if self._pads else old.new_empty
+        store = allocate(layers, 2, slots, heads, length, size)
+        held = [tokens[:length] for tokens in self._held[:slots]]
+        for slot, kept in enumerate(map(len, held)):
+            store[:, :, slot, :, :kept] = old[:, :, slot, :, :kept]
+        self._store, self._held = store, held + [[] for _ in range(slots - len(held))]
 
     def _reuse(self, slot: int, tokens: list[int]) -> None:
         """Make the slot hold as long a start of `tokens` as any slot does, and nothing else."""
@@ -124,7 +127,7 @@ class PackedDecoder:
         return ready, waiting
 
     def _passes(self, spans: list[Span]) -> Iterator[list[Span]]:
-        """Groups of bounded size. Attention pads its queries, so that padding is bounded too."""
+        """Groups of bounded size. Attention may pad its queries, so that is bounded too."""
         group: list[Span] = []
         widest = 0
         for slot, begin, end in spans:
@@ -152,7 +155,7 @@ class PackedDecoder:
             counts.append(max(0, stop - max(start, wanted_from[slot])))
             wanted += range(len(tokens) - counts[-1], len(tokens))
         config, device = self._network.config, self._store.device
-        packed_pass = PackedPass(self._store, spans, self._windows)
+        packed_pass = (PaddedPass if self._pads else PackedPass)(self._store, spans, self._windows)
         usual, config._attn_implementation = config._attn_implementation, IMPLEMENTATION
         try:
             logits: torch.Tensor = self._network(
