@@ -52,7 +52,7 @@ class PackedPass:
         keys[self._slots, :, self.positions] = key[0].transpose(0, 1)
         values[self._slots, :, self.positions] = value[0].transpose(0, 1)
         # Heads that share keys are laid out as further queries, which saves repeating the keys.
-        queries = query[0].unflatten(0, (key.shape[1], -1)).transpose(1, 2)
+        queries = torch.unflatten(query[0], 0, (key.shape[1], -1)).transpose(1, 2)
         output = self._outputs(queries, keys, values, self._windows[layer], scale)
         return output.transpose(0, 1).flatten(1, 2)[None]
 
@@ -67,8 +67,8 @@ class PackedPass:
         """Queries and outputs are (key head, token, head that shares it, width)."""
         sharing, blocks = queries.shape[2], [*_blocks(self._spans)]
         sizes = [(block.stop - block.start) * sharing for block in blocks]
-        outputs = []
-        for block, own in zip(blocks, queries.flatten(1, 2)[None].split(sizes, 2), strict=True):
+        by_block, outputs = torch.split(queries.flatten(1, 2)[None], sizes, 2), []
+        for block, own in zip(blocks, by_block, strict=True):
             slot, start, stop = block
             if (block, window) not in self._masks:
                 positions = torch.arange(start, stop, device=own.device)[None]
