@@ -1,5 +1,6 @@
 """Python's cycle collector, which by default rescans a large suite many times over."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,3 +20,12 @@ def collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def stop_collecting() -> None:
+    """Within `collecting_seldom`, for a short command that runs none of the user's code.
+
+    The collections made at exit take a sixth of its time, and nothing of its own needs them.
+    """
+    gc.set_threshold(0)
+    atexit.register(gc.freeze)

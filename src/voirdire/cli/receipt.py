@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from voirdire.api.collector import stop_collecting
 from voirdire.cli import common
 
 
@@ -14,6 +15,7 @@ def command(file: Path, as_json: bool) -> None:
 
     Exits with the code of the receipt's status, or 2 if it is malformed or doesn't add up.
     """
+    stop_collecting()
     from voirdire.admission.receipt import Receipt
     from voirdire.api.receipts import open_receipt
     from voirdire.report.receipt import receipt_blocks

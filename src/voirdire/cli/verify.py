@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from voirdire.api.collector import stop_collecting
 from voirdire.cli import common
 
 
@@ -27,6 +28,8 @@ def command(junit: Path | None, as_json: bool, **arguments: Any) -> None:
     Exits 0 if one does, 3 if the receipt is current but inconclusive, 1 for any other problem
     with it, and 2 on an error. Without --live it makes no call and runs none of the pack's code.
     """
+    if not arguments["live"]:
+        stop_collecting()
     from voirdire.api.receipts import write_junit
     from voirdire.api.verify import verify
     from voirdire.report.safety import printable
