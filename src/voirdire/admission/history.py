@@ -7,7 +7,7 @@ from typing import Any
 from voirdire.admission.bindings import JudgeBinding
 from voirdire.admission.exam import Exam
 from voirdire.admission.figures import Assessment
-from voirdire.admission.receipt import Attempts
+from voirdire.admission.receipt import Attempts, Receipt, SuiteBinding
 from voirdire.files.journal import Journal, exclusive, read_journal
 from voirdire.files.storage import digest
 
@@ -33,10 +33,7 @@ async def record_attempt(
     entry: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "profile": exam.name,
-        "suite": exam.suite.source,
-        "suite_digest": exam.suite.digest,
-        "split": exam.suite.split,
-        "holdout": exam.profile.holdout,
+        **_items(exam.suite, exam.profile.holdout),
         "attempt": digest(attempt)[:16],
         "status": assessment.status.value,
         "items": assessment.items,
@@ -54,10 +51,30 @@ async def record_attempt(
         ):
             with Journal(path) as journal:
                 journal.append(entry | {"at": now.isoformat()})
+    return _count([*earlier, entry], exam.name)
+
+
+def count_attempts(pack: Path, receipt: Receipt) -> Attempts:
+    """The attempts that the history now holds on a receipt's items."""
+    items = _items(receipt.suite, receipt.examined_profile().holdout)
+    made = [past for past in read_journal(history_path(pack)) if _same_items(past, items)]
+    return _count(made, receipt.profile)
+
+
+def _count(made: list[dict[str, Any]], profile: str) -> Attempts:
     return Attempts(
-        profile=len({past.get("attempt") for past in [*own, entry]}),
-        suite=len({past.get("attempt") for past in [*earlier, entry]}),
+        profile=len({past.get("attempt") for past in made if past.get("profile") == profile}),
+        suite=len({past.get("attempt") for past in made}),
     )
+
+
+def _items(suite: SuiteBinding, holdout: float | None) -> dict[str, Any]:
+    return {
+        "suite": suite.source,
+        "suite_digest": suite.digest,
+        "split": suite.split,
+        "holdout": holdout,
+    }
 
 
 def _same_items(past: dict[str, Any], entry: dict[str, Any]) -> bool:

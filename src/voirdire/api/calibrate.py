@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Unpack
 
-from voirdire.admission.exam import set_exam
+from voirdire.admission.exam import Exam, set_exam
 from voirdire.admission.examine import examine
 from voirdire.admission.figures import Figure, Status
+from voirdire.admission.finished import Finished
 from voirdire.admission.planning import Plan, plan_exam
 from voirdire.admission.receipt import Receipt
 from voirdire.admission.store import PARTIAL, path_to_save
@@ -14,6 +15,7 @@ from voirdire.api.blocking import blocking
 from voirdire.api.jobs import start_job
 from voirdire.api.profiles import Overrides, find_profile
 from voirdire.api.reports import write_markdown, write_page
+from voirdire.engine.engine import Job
 from voirdire.engine.progress import Progress
 from voirdire.errors import InputError
 from voirdire.files.storage import write_text
@@ -95,29 +97,35 @@ async def calibrate_async(
     if mode not in ("admission", "comparison-only"):
         raise InputError(f"the mode is admission or comparison-only, not {mode!r}")
     found = Pack(pack)
-    exam = set_exam(
-        found.root,
-        *find_profile(found, profile, overrides),
-        all_items=all_items,
-        comparison_only=mode == "comparison-only",
-        tune=tune,
-    )
+    name, settings = find_profile(found, profile, overrides)
+    design = {"all_items": all_items, "comparison_only": mode == "comparison-only", "tune": tune}
     with start_job(found.root, max_calls=max_calls, fresh=fresh, progress=progress) as job:
-        if exam.profile.kind == "review":
+        if settings.kind == "review":
             from voirdire.review.calibration import examine_reviewer
 
-            receipt = await examine_reviewer(exam, job, save_receipt)
-        else:
-            receipt = await examine(exam, job)
-        path = path_to_save(found.root, receipt)
-        if path.name.endswith(PARTIAL):
-            job.progress.note("A fuller receipt stands, so this one is written beside it.")
-        save_receipt(receipt, path)
-        write_page(calibration_page(receipt, exam.layout.items, exam.judge), path, pack=found.root)
-    return Calibration(receipt, path, job.budget.calls)
+            exam = set_exam(found.root, name, settings, **design)
+            return _publish(exam, await examine_reviewer(exam, job, save_receipt), job)
+        finished = Finished(found.root, name, settings, design)
+        if not fresh and (standing := await finished.recall()):
+            for warning in standing[0].warnings:
+                job.progress.note(warning)
+            return Calibration(*standing, calls_made=0)
+        exam = set_exam(found.root, name, settings, **design)
+        result = _publish(exam, await examine(exam, job), job)
+    finished.mark(exam, result.receipt, result.path)
+    return result
 
 
 calibrate = blocking(calibrate_async)
+
+
+def _publish(exam: Exam, receipt: Receipt, job: Job) -> Calibration:
+    path = path_to_save(exam.pack, receipt)
+    if path.name.endswith(PARTIAL):
+        job.progress.note("A fuller receipt stands, so this one is written beside it.")
+    save_receipt(receipt, path)
+    write_page(calibration_page(receipt, exam.layout.items, exam.judge), path, pack=exam.pack)
+    return Calibration(receipt, path, job.budget.calls)
 
 
 def save_receipt(receipt: Receipt, path: Path) -> None:

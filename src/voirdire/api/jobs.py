@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from voirdire.engine.engine import Job
+from voirdire.engine.ledger import LEDGERS_FOLDER
 from voirdire.engine.progress import Budget, Progress
 from voirdire.errors import InputError
 from voirdire.files.links import refuse_links_out
@@ -19,7 +20,7 @@ def start_job(
     progress: bool | Progress = True,
 ) -> Iterator[Job]:
     """Write the results inside the block: a command cut short before that is resumed."""
-    refuse_links_out(pack, ".voirdire", "calibration")
+    refuse_links_out(pack, LEDGERS_FOLDER, "calibration")
     if max_calls is not None and max_calls < 0:
         raise InputError(f"max_calls can't be {max_calls}")
     with ExitStack() as stack:

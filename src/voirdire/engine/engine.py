@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from voirdire.engine.caller import Caller
-from voirdire.engine.ledger import Answer, Ledger, NoLedger, request_key
+from voirdire.engine.ledger import LEDGERS_FOLDER, Answer, Ledger, NoLedger, request_key
 from voirdire.engine.progress import Budget, Progress
 from voirdire.engine.versions import Sighting, Versions
 from voirdire.engine.workers import run_workers
@@ -175,7 +175,7 @@ async def open_engine(settings: ModelSettings, job: Job, scope: str) -> AsyncIte
     async with AsyncExitStack() as stack:
         stack.push_async_callback(model.close)
         model_digest = await model.open()
-        folder = untracked_folder(job.ledgers or job.pack / ".voirdire") if job.record else None
+        folder = untracked_folder(job.ledgers or job.pack / LEDGERS_FOLDER) if job.record else None
         key = digest([model.address(), call_shape(model)])[:24]
         versions = job.versions.setdefault(key, Versions(settings.model, key, model_digest, folder))
         versions.check_digest(model_digest)

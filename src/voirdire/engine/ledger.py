@@ -12,6 +12,7 @@ from voirdire.files.storage import digest
 from voirdire.models.protocol import Cause, Reply, Request
 
 FORMAT_VERSION = 1
+LEDGERS_FOLDER = ".voirdire"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Ledger:
     """The replies of one judge since its last fresh start. The newest reply to a request counts."""
 
     def __init__(self, path: Path, journal: Journal, *, fresh: bool) -> None:
-        self._path, self._journal = path, journal
+        self.path, self._journal = path, journal
         self._answers: dict[str, Answer] = {}
         self.version: str | None = None
         """The version that the server last reported."""
@@ -93,11 +94,18 @@ class Ledger:
         self._answers[answer.key] = answer
         self.version = reply.version or self.version
 
+    @property
+    def size(self) -> int:
+        """The bytes of its file that this command knows of."""
+        return self._journal.size
+
     def finish(self) -> None:
         """End a fresh start. Until then, asking for one again resumes it."""
         if self._fresh_unfinished:
-            with Journal(self._path) as journal:  # its own is closed by now
+            with Journal(self.path) as journal:  # its own is closed by now
+                undisturbed = journal.size == self.size
                 journal.append({"fresh": "finished"})
+            self._journal = journal if undisturbed else self._journal
             self._fresh_unfinished = False
 
 

@@ -51,9 +51,11 @@ class Journal:
             self._file.seek(-1, 2)
             if self._file.read(1) != b"\n":
                 self._file.write(b"\n")  # so that a torn line doesn't take the next one with it
+        self.size = self._file.tell()
+        """The file's length in bytes, if nobody else has appended since it was opened."""
 
     def append(self, record: dict[str, Any]) -> None:
-        self._file.write(journal_line(record).encode())
+        self.size += self._file.write(journal_line(record).encode())
         self._file.flush()
 
     def __enter__(self) -> Self:

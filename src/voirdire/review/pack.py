@@ -8,6 +8,7 @@ from typing import Annotated
 import yaml
 from pydantic import Field
 
+from voirdire.engine.ledger import LEDGERS_FOLDER
 from voirdire.errors import InputError, suggest
 from voirdire.files.config import read_yaml
 from voirdire.files.links import refuse_links_out
@@ -149,7 +150,7 @@ def open_section(pack: Path, section_id: str) -> Section:
         raise InputError(
             f"{path} has no section {section_id!r}; {suggest(section_id, [*purposes])}"
         )
-    refuse_links_out(pack, f"sections/{safe_name(section_id, 'section')}", "audits", ".voirdire")
+    refuse_links_out(pack, f"sections/{safe_name(section_id, 'section')}", "audits", LEDGERS_FOLDER)
     return Section(pack, section_id, purposes[section_id], research)
 
 

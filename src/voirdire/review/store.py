@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
+from voirdire.engine.ledger import LEDGERS_FOLDER
 from voirdire.errors import InputError, suggest
 from voirdire.files.journal import exclusive, journal_line
 from voirdire.files.rows import MAX_FILE_BYTES
@@ -17,7 +18,7 @@ from voirdire.review.records import ClaimReview, Finding, Promotion, Review
 
 def writing_to(section: Section) -> AbstractAsyncContextManager[None]:
     """One command at a time changes a pack's records: sections share `research.yaml`."""
-    return exclusive(untracked_folder(section.pack / ".voirdire") / "reviews")
+    return exclusive(untracked_folder(section.pack / LEDGERS_FOLDER) / "reviews")
 
 
 def review_path(section: Section, profile: str) -> Path:
