@@ -25,7 +25,7 @@ def collecting_seldom() -> Iterator[None]:
 def stop_collecting() -> None:
     """Within `collecting_seldom`, for a short command that runs none of the user's code.
 
-    The collections made at exit take a sixth of its time, and nothing of its own needs them.
+    It makes many objects and few cycles. Scanning them, at exit too, is a fifth of its time.
     """
     gc.set_threshold(0)
     atexit.register(gc.freeze)

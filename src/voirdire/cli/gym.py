@@ -1,13 +1,12 @@
-import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from voirdire.api.collector import stop_collecting
 from voirdire.cli import common
 
 if TYPE_CHECKING:
@@ -16,16 +15,6 @@ if TYPE_CHECKING:
 
 EXIT_UNFINISHED = 3
 _EXPECTED = "--expected"
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A report makes many objects and no cycles, and scanning them is a fifth of its time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _gym_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -113,9 +102,9 @@ def run(runs: int | None, show: int, as_json: bool, **arguments: Any) -> None:
 @click.option("--against", type=click.IntRange(1), metavar="N", help="Compare with version N.")
 @_show_option
 @_gym_options
-@_collector_paused()
 def report(show: int, as_json: bool, **arguments: Any) -> None:
     """Report on the latest results, with no model call."""
+    stop_collecting()
     from voirdire.api.gym import LISTED, gym_report
     from voirdire.report.gym.run import gym_blocks
 

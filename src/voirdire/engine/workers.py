@@ -11,6 +11,7 @@ async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], count: int)
         async with asyncio.TaskGroup() as workers:
             for _ in range(count):
                 workers.create_task(work())
+                await asyncio.sleep(0)  # or none sends its request until all have connected
     except ExceptionGroup as errors:
         first = errors.exceptions[0]
         raise first from first.__cause__
