@@ -20,12 +20,14 @@ ROWS = {
     "generation": computing.generation,
     "methods": computing.methods,
     "commands": commands.commands,
+    "studies": commands.studies,
+    "demo": commands.demo,
 }
 OUR_PACKAGES = ("voirdire", "aiohttp", "pydantic", "numpy", "scipy", "torch", "transformers")
 PEER_PACKAGES = ("dspy", "inspect-ai", "openai", "aiohttp", "bm25s")
 _FETCH_MODEL = (
     "from pathlib import Path; from voirdire.models.local.location import locate; "
-    "locate('HuggingFaceTB/SmolLM2-135M-Instruct', Path())"
+    "locate({!r}, Path())"
 )
 
 
@@ -35,8 +37,10 @@ def prepare(rows: set[str]) -> None:
     run(PYTHON, "-m", "compileall", "-q", "src", "benchmarks")  # as pip does for the peers
     if rows & {"calls", "throughput"}:
         environments.install_peers()
-    if rows & {"embedded", "generation"}:
-        run(PYTHON, "-c", _FETCH_MODEL)
+    if rows & {"embedded", "generation", "demo"}:
+        run(PYTHON, "-c", _FETCH_MODEL.format("HuggingFaceTB/SmolLM2-135M-Instruct"))
+    if "demo" in rows:
+        run(PYTHON, "-c", _FETCH_MODEL.format("cross-encoder/nli-deberta-v3-small"))
     if "methods" in rows:
         environments.install_bm25s()
     if "install" in rows:

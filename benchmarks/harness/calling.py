@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from benchmarks.harness.environments import PEER_PYTHON, kept_at_home
 from benchmarks.harness.process import PYTHON, VOIRDIRE, Cost, run, typical
@@ -75,14 +76,20 @@ def calls(bench: Bench) -> Iterator[Line]:
 def throughput(bench: Bench) -> Iterator[Line]:
     """On the server's clock, from the first request to the last reply."""
     items, ideal = WIDE * WAVES, WAVES * SLOW_REPLY_SECONDS
+    runs: dict[str, list[tuple[float, float]]] = {client: [] for client in (CLI, API, FLOOR, DSPY)}
     with serving(SLOW_REPLY_SECONDS) as server:
-        for client in (CLI, API, FLOOR, DSPY):
+        for client in [*runs] * bench.repeats:
             cost, served = bench.judge(client, bench.pack(server, items, WIDE), server, items)
-            share = ideal / (served.last_reply - served.first_request)
-            what = f"250 ms replies, concurrency {WIDE}: {client}"
-            measured = f"{share:.1%} of ideal (the whole process: {cost.wall:.1f} s)"
-            ours = client in (CLI, API)
-            yield Line(what, measured, "95%", share >= 0.95) if ours else Line(what, measured)
+            runs[client].append((ideal / (served.last_reply - served.first_request), cost.wall))
+    for client, found in runs.items():
+        shares, walls = zip(*found, strict=True)
+        share, what = median(shares), f"250 ms replies, concurrency {WIDE}: {client}"
+        measured = (
+            f"{share:.1%} of ideal ({min(shares):.1%} to {max(shares):.1%}; "
+            f"the whole process: {median(walls):.1f} s)"
+        )
+        ours = client in (CLI, API)
+        yield Line(what, measured, "95%", share >= 0.95) if ours else Line(what, measured)
 
 
 def startup(bench: Bench) -> Iterator[Line]:
@@ -105,9 +112,14 @@ def scale(bench: Bench) -> Iterator[Line]:
         small, _ = bench.judge(CLI, bench.pack(server, SMALL), server, SMALL)
         large, _ = bench.judge(CLI, pack := bench.pack(server, LARGE), server, LARGE)
         resumed, _ = bench.judge(CLI, pack, server, 0)
+        (pack / ".voirdire" / "finished-support.json").unlink()
+        reworked, _ = bench.judge(CLI, pack, server, 0)
     what = f"{LARGE:,} items of {PROMPT_CHARACTERS:,} characters"
-    yield under(f"{what}: peak memory", max(large.peak_mb, resumed.peak_mb), 300, "MB")
+    yield under(
+        f"{what}: peak memory", max(c.peak_mb for c in (large, resumed, reworked)), 300, "MB"
+    )
     ratio = large.wall / small.wall
     measured = f"{ratio:.1f} times ({large.wall:.1f} s against {small.wall:.1f} s)"
     yield Line(f"{what}: time over that of {SMALL:,}", measured, "10 or less", ratio <= 10)
     yield under(f"{what}: resuming the finished run", resumed.wall, 5, "s")
+    yield Line(f"{what}: working through it again from the ledger", f"{reworked.wall:.3g} s")

@@ -1,6 +1,6 @@
 """A Chat Completions server on loopback, in a process of its own.
 
-It answers with the label that the prompt's first word hints at, and counts what it serves.
+It answers with the label that the prompt's first word hints at, if any, and counts what it serves.
 """
 
 import json
@@ -58,7 +58,7 @@ def serving(delay: float = 0) -> Iterator[Server]:
 
 
 def completion(request: bytes) -> bytes:
-    label = next(label for label, hint in HINTS.items() if hint.encode() in request)
+    label = next((label for label, hint in HINTS.items() if hint.encode() in request), None)
     text = json.dumps({"reason": REASON, "label": label})
     read, written = len(request) // _BYTES_PER_TOKEN, len(text) // _BYTES_PER_TOKEN
     message = {"role": "assistant", "content": text}
