@@ -23,7 +23,7 @@ from voirdire.engine.ledger import LEDGERS_FOLDER
 from voirdire.engine.versions import CHANGES_FILE
 from voirdire.errors import InputError
 from voirdire.files.config import Strict
-from voirdire.files.storage import digest, file_digest, read_text, safe_name, write_text
+from voirdire.files.storage import digest, file_digest, file_stamp, read_text, safe_name, write_text
 from voirdire.judges.judge import Judge
 from voirdire.judges.profile import Profile
 from voirdire.models.protocol import LOST_ON_THE_WAY, Cause
@@ -57,7 +57,7 @@ class Finished:
         self._path = pack / LEDGERS_FOLDER / f"finished-{safe_name(name, 'profile')}.json"
         suite = profile.locate_suite(pack).path
         self._inputs = [suite, labels_path(pack), pack / LEDGERS_FOLDER / CHANGES_FILE]
-        self._as_found = [*map(_stamp, self._inputs)]
+        self._as_found = [*map(file_stamp, self._inputs)]
 
     async def recall(self) -> tuple[Receipt, Path] | None:
         """The receipt and its path, if running the exam again would only repeat them."""
@@ -95,7 +95,7 @@ class Finished:
             sizes=[*map(_size, files)],
             digests=[*map(_digest, files)],
         )
-        unedited = self._as_found == [*map(_stamp, self._inputs)]
+        unedited = self._as_found == [*map(file_stamp, self._inputs)]
         if unedited and all(_size(ledger) == size for ledger, size in ledgers.items()):
             with suppress(OSError):  # the results are safe, and a full disk mustn't deny that
                 write_text(self._path, mark.model_dump_json())
@@ -131,15 +131,8 @@ def _would_ask_again(judge: Judge) -> bool:
     return causes == {Cause.EXCEPTION} or not causes.isdisjoint(LOST_ON_THE_WAY)
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    with suppress(OSError, ValueError):
-        found = path.stat()
-        return found.st_size, found.st_mtime_ns, found.st_ctime_ns
-    return None
-
-
 def _size(path: Path) -> int | None:
-    return stamp[0] if (stamp := _stamp(path)) else None
+    return stamp.size if (stamp := file_stamp(path)) else None
 
 
 def _digest(path: Path) -> str | None:

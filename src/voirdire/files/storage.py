@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from voirdire.errors import InputError
 
@@ -102,6 +102,23 @@ def file_digest(path: Path) -> str:
     """SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Stamp(NamedTuple):
+    """What any write to a file, or its replacement, changes."""
+
+    size: int
+    inode: int
+    modified: int
+    changed: int
+
+
+def file_stamp(path: Path) -> Stamp | None:
+    """`None` for a file that isn't there to be read."""
+    with suppress(OSError):
+        found = path.stat()
+        return Stamp(found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns)
+    return None
 
 
 def safe_name(name: str, what: str) -> str:

@@ -8,8 +8,9 @@ from voirdire.report.safety import printable
 
 # An underscore inside a word, and brackets with no link after them, already stay text.
 _MARKUP = re.compile(
-    r"[\\`*<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])"
-    r"|:(?=//)|(?<=www)\.|^[#+=-]|(?<=\d)[.)](?= |$)"
+    r"(?=[^a-zA-Z0-9 ])"  # passes over most characters with one test
+    r"(?:[\\`*<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])"
+    r"|:(?=//)|(?<=www)\.|^[#+=-]|(?<=\d)[.)](?= |$))"
 )
 
 

@@ -1,6 +1,7 @@
 """The words that the model is given."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from voirdire.files.storage import digest
 from voirdire.models.protocol import Message
@@ -15,6 +16,7 @@ _TASK = (
 PROMPT_DIGEST = digest(_TASK)
 
 
+@lru_cache(maxsize=2**13)  # an example is a shot in many prompts
 def task(example: Example) -> str:
     comments = "\n".join(f"- {comment}" for comment in example.comments)
     return _TASK.format(comments=comments, before=example.before)

@@ -11,12 +11,12 @@ from filelock import FileLock
 
 from voirdire.admission.labels import LabelChange, labels_path, read_changes, read_label
 from voirdire.admission.layout import is_held_out
-from voirdire.admission.receipt import ReceiptError, read_receipt
+from voirdire.admission.receipt import Receipt, ReceiptError, read_receipt
 from voirdire.admission.store import receipts_folder
 from voirdire.errors import InputError
 from voirdire.files.journal import Journal, lock_path
 from voirdire.files.links import lies_within
-from voirdire.files.storage import digest
+from voirdire.files.storage import digest, file_stamp
 from voirdire.files.tables import SPREADSHEETS
 from voirdire.judges.cases import Case
 from voirdire.judges.profile import Profile
@@ -67,17 +67,19 @@ class Labelling:
         self._steps: list[_Step] = []
         self._judged: set[str] = set()
         self._disputed: dict[str, Case] = {}
+        self._receipts: dict[object, Receipt] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Read the suite and the receipts again. What was done before can still be undone."""
         self._reread()
-        receipts = []
+        known, self._receipts = self._receipts, {}
         for path in receipts_folder(self._pack, self.name).glob("*.json"):
             with suppress(ReceiptError):
-                receipts.append(read_receipt(path))
+                key = path, file_stamp(path)
+                self._receipts[key] = known.get(key) or read_receipt(path)
         latest: dict[str, Case] = {}
-        for receipt in sorted(receipts, key=lambda receipt: receipt.created_at):
+        for receipt in sorted(self._receipts.values(), key=lambda receipt: receipt.created_at):
             if receipt.suite.source == self.source and receipt.kind == self.profile.kind:
                 judged = {case.id: case for case in receipt.cases if case.judgements}
                 self._judged |= judged.keys()
