@@ -1,20 +1,22 @@
 """A study's generation against transformers' `generate`, one planned prompt at a time.
 
 Run it as `python benchmarks/study_generation.py STUDY`, on a folder from `voirdire study init`.
-Both sides answer one sample of the registered arms' distinct prompts, taken in short stretches
-of the order in which a job runs them. The plain side's time is then scaled by how often prompts
-with as many shots recur in the whole plan, which is counted exactly. Loading isn't timed.
+Both sides answer one sample of the registered arms' distinct prompts: pairs of neighbours, evenly
+spaced along the order in which jobs run them. The plain side's time is then scaled by how often
+prompts with as many shots recur in the whole plan, which is counted exactly. Loading isn't timed.
 """
 
 import argparse
+import json
 import time
 from collections import Counter
 from pathlib import Path
-from random import Random
+from statistics import fmean
 
 import torch
 
 from voirdire.models.local.loading import best_device, load_tokenizer
+from voirdire.models.protocol import count_characters
 from voirdire.study.in_process import LocalGenerator
 from voirdire.study.ledger import Generation
 from voirdire.study.lock import open_design
@@ -22,19 +24,27 @@ from voirdire.study.schedule import Prompt, Schedule
 from voirdire.study.scoring import reference_of, scores
 from voirdire.study.setup import make_setup
 
-STRETCH = 4
+NEIGHBOURS = 2
 
 
-def sample(schedule: Schedule, count: int) -> list[Prompt]:
+def distinct_prompts(schedule: Schedule) -> list[Prompt]:
     registered = {prompt for arm in schedule.arms if arm.registered for prompt in arm.prompts}
-    ordered = [
+    return [
         prompt
         for job in schedule.jobs()
         for prompt in sorted(job.prompts.values(), key=lambda prompt: str(prompt.messages))
         if prompt in registered
     ]
-    starts = Random(0).sample(range(0, len(ordered) - STRETCH, STRETCH), count // STRETCH)
-    return [prompt for start in starts for prompt in ordered[start : start + STRETCH]]
+
+
+def sample(ordered: list[Prompt], count: int) -> list[Prompt]:
+    step = len(ordered) // (count // NEIGHBOURS)
+    starts = range(step // 2, len(ordered), step)
+    return [prompt for start in starts for prompt in ordered[start : start + NEIGHBOURS]][:count]
+
+
+def mean_characters(prompts: list[Prompt]) -> float:
+    return fmean(count_characters(prompt.messages) for prompt in prompts)
 
 
 def repeats(schedule: Schedule) -> dict[int, float]:
@@ -48,19 +58,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
     parser.add_argument("--model", default="local/HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--prompts", type=int, default=16)
-    parser.add_argument(
-        "--one-thread", action="store_true", help="count CPU seconds on one thread, for a busy host"
-    )
+    parser.add_argument("--prompts", type=int, default=32)
     arguments = parser.parse_args()
 
-    clock = time.perf_counter
-    if arguments.one_thread:
-        torch.set_num_threads(1)
-        clock = time.process_time
     design, _ = open_design(arguments.study)
     schedule = Schedule(design, make_setup(design))
-    prompts, recurs = sample(schedule, arguments.prompts), repeats(schedule)
+    distinct, recurs = distinct_prompts(schedule), repeats(schedule)
+    prompts = sample(distinct, arguments.prompts)
     settings = design.plan.generator.model_copy(update={"revision": None})
     plan = design.plan.model_copy(update={"generator": settings, "metrics": ("exact_match",)})
     generator = LocalGenerator(plan, arguments.model, arguments.study)
@@ -69,15 +73,14 @@ def main() -> None:
         network(torch.ones(1, 64, dtype=torch.long, device=network.device))
 
     ours: dict[Prompt, Generation] = {}
-    started = clock()
+    started = time.perf_counter()
     generator.generate(prompts, None, ours.__setitem__)
-    our_seconds = clock() - started
-    print(f"{best_device()}, {len(prompts)} prompts; voirdire: {our_seconds:.1f} s", flush=True)
+    our_seconds = time.perf_counter() - started
 
     plain_seconds = planned_seconds = 0.0
     same_text = same_scores = read = 0
     for prompt in prompts:
-        started = clock()
+        started = time.perf_counter()
         inputs = tokenizer.apply_chat_template(
             prompt.messages, add_generation_prompt=True, return_tensors="pt"
         ).to(network.device)
@@ -86,17 +89,26 @@ def main() -> None:
         )
         length = inputs["input_ids"].shape[1]
         text = tokenizer.decode(output[0, length:], skip_special_tokens=True)
-        plain_seconds += (seconds := clock() - started)
+        plain_seconds += (seconds := time.perf_counter() - started)
         planned_seconds += seconds * recurs[len(prompt.shots)]
         reference, read = reference_of(prompt.target, plan), read + length
         same_text += text == ours[prompt].prediction
         same_scores += scores(text, reference) == scores(ours[prompt].prediction, reference)
 
-    written = sum(generation.tokens for generation in ours.values())
-    print(f"tokens a prompt: {read / len(prompts):.0f} read, {written / len(prompts):.0f} written")
-    print(f"one at a time: {plain_seconds:.1f} s; same text {same_text}, same scores {same_scores}")
-    print(f"on the same prompts: {plain_seconds / our_seconds:.2f} times")
-    print(f"over the planned prompts: {planned_seconds / our_seconds:.2f} times (target: 5 on CPU)")
+    found = {
+        "device": best_device().type,
+        "prompts": len(prompts),
+        "length_against_the_plans": mean_characters(prompts) / mean_characters(distinct),
+        "tokens_read": read / len(prompts),
+        "tokens_written": fmean(generation.tokens for generation in ours.values()),
+        "voirdire_seconds": our_seconds,
+        "plain_seconds": plain_seconds,
+        "same_text": same_text,
+        "same_scores": same_scores,
+        "ratio_on_the_same_prompts": plain_seconds / our_seconds,
+        "ratio": planned_seconds / our_seconds,
+    }
+    print(json.dumps(found, indent=2))
 
 
 if __name__ == "__main__":
