@@ -42,8 +42,10 @@ def run(
         child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        if child.returncode not in exit_codes:
-            said = output.read()[-2000:] + errors.read()[-2000:]
+        complaints = errors.read()
+        # A crash exits 1, as a judge that failed does.
+        if child.returncode not in exit_codes or (child.returncode and "Traceback" in complaints):
+            said = output.read()[-2000:] + complaints[-2000:]
             raise RuntimeError(f"{' '.join(words)} exited with {child.returncode}:\n{said}")
         peak = usage.ru_maxrss / _RSS_UNITS_PER_MB
         return Cost(usage.ru_utime + usage.ru_stime, wall, peak, output.read())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.harness import calling, workload
+from benchmarks.harness import calling, process, workload
 from benchmarks.harness.server import serving
 
 
@@ -24,3 +24,9 @@ def test_a_run_answered_from_its_ledger_cannot_pass_for_calls(tmp_path):
         assert served.first_request < served.last_reply
         with pytest.raises(RuntimeError, match="made 0 calls, not 200"):
             bench.judge(calling.CLI, pack, server, 200)
+
+
+def test_a_crash_cannot_pass_for_a_failed_judge():
+    assert process.run(process.PYTHON, "-c", "exit(1)", exit_codes=(1,)).wall > 0
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        process.run(process.PYTHON, "-c", "1 / 0", exit_codes=(1,))
