@@ -6,4 +6,6 @@ beside this file lists them.
 
 import lazy_loader
 
+from voirdire import version  # noqa: F401  (it notes the time, so it can't wait)
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

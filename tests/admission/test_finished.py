@@ -9,6 +9,7 @@ import pytest
 import voirdire
 from tests.support.packs import labelled_items, oracle
 from tests.support.server import Fail
+from voirdire import version
 from voirdire.admission import finished
 from voirdire.api import calibrate as api
 from voirdire.errors import InputError
@@ -85,6 +86,7 @@ CHANGES = {
     "no report": lambda pack, _: pack.receipt_path().with_suffix(".html").unlink(),
     "no summary": lambda pack, _: pack.receipt_path().with_suffix(".md").unlink(),
     "no history": lambda pack, _: (pack.root / "calibration/attempts.jsonl").unlink(),
+    "no ignore file": lambda pack, _: (pack.root / "calibration/.gitignore").unlink(),
     "the label journal": lambda pack, _: pack.write("calibration/labels.jsonl", "\n"),
     "the version journal": lambda pack, _: pack.write(".voirdire/versions.jsonl", "\n"),
     "a damaged mark": lambda pack, _: pack.write(".voirdire/finished-judge.json", "{"),
@@ -124,11 +126,57 @@ def test_another_address_in_the_environment_is_noticed(pack, server, calibrate, 
         assert calibrate()[0].calls_made == ITEMS
 
 
-def test_other_code_under_the_same_version_is_noticed(calibrate, monkeypatch, tmp_path_factory):
+def test_an_upgrade_is_noticed_before_and_after_a_restart(calibrate, monkeypatch, tmp_path_factory):
     monkeypatch.setattr(finished, "_PACKAGE", package := tmp_path_factory.mktemp("package"))
     for text in ("old", "new"):
         (package / "rates.py").write_text(text)
+        changed = (package / "rates.py").stat().st_ctime_ns
+        monkeypatch.setattr(version, "IMPORTED_AT", changed - 1)
         assert calibrate()[1]
+        monkeypatch.setattr(version, "IMPORTED_AT", changed + 1)
+        assert [calibrate()[1], calibrate()[1]] == [True, False]
+
+
+def test_a_moved_pack_names_its_outside_suite_anew(pack, calibrate):
+    suite = pack.root / "items.jsonl"
+    pack.root /= "one"
+    pack.profile(suite=str(suite))
+    assert calibrate()[0].receipt.suite.source == "../items.jsonl"
+    pack.root = shutil.copytree(pack.root, suite.parent / "two" / "deep")
+    assert calibrate()[0].receipt.suite.source == "../../items.jsonl"
+
+
+def test_a_history_that_lost_this_attempt_gets_it_back(pack, calibrate):
+    calibrate()
+    (pack.root / "calibration" / "attempts.jsonl").unlink()
+    calibrate(options={"temperature": 1}, max_calls=5)
+    assert calibrate()[0].receipt.attempts.profile == 2
+
+
+def test_a_function_that_no_longer_imports_is_still_an_error(pack, calibrate, monkeypatch):
+    pack.write("own.py", f"import os\nos.environ['NEEDED']\n{FUNCTION}")
+    pack.profile(model="python:own:judge", base_url=None)
+    monkeypatch.setenv("NEEDED", "1")
+    calibrate()
+    monkeypatch.delenv("NEEDED")
+    with pytest.raises(InputError, match="importing own raised KeyError"):
+        calibrate()
+
+
+def test_a_lost_call_is_mended_by_its_twins_later_reply(pack, server, calibrate):
+    rows = [row for at, row in enumerate(labelled_items(400)) if at % 8 in (0, 1, 2, 4, 6)]
+    pack.suite(rows)
+    pack.profile(attempts=1)
+    good = [case.id for case in calibrate()[0].receipt.cases if case.expected == "good"]
+    # Items to flag are rarer, so the twin is asked a round before the eleventh good item is.
+    [text] = [row["text"] for row in rows if row["id"] == good[10]]
+    pack.suite([*rows, {"id": "twin", "expected": "bad", "text": text}])
+    server.script = lambda call: (
+        Fail(503) if call.prompt.endswith(text) and call.repeat == 1 else oracle(call)
+    )
+    assert calibrate(all_items=False, fresh=True)[0].failures == {"transport": 1}
+    result, _ = calibrate(all_items=False)
+    assert (result.failures, result.calls_made) == ({}, 0)
 
 
 def test_another_profiles_attempt_is_counted(pack, server, calibrate):
