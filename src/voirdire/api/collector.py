@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+COLLECTIONS_BETWEEN_DEEPER_ONES = 20
+"""Start-up may have counted up to the default of 10, and a deeper one stalls every call."""
 
 
 @contextmanager
@@ -15,7 +17,7 @@ def collecting_seldom() -> Iterator[None]:
     if not 0 < before[0] < ALLOCATIONS_BETWEEN_COLLECTIONS:
         yield
         return
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS, COLLECTIONS_BETWEEN_DEEPER_ONES)
     try:
         yield
     finally:
