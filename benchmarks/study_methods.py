@@ -9,6 +9,7 @@ import argparse
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import TypeVar
@@ -74,13 +75,15 @@ def bm25(design: Design, documents: int = 20_000, queries: int = 2_000) -> None:
     show(f"BM25, {documents:,} by {queries:,}, bm25s {bm25s.__version__}", ours, theirs, 2)
 
 
-def bm25_memory(design: Design, documents: int = 200_000, queries: int = 20_000) -> None:
-    tokenized = texts(design, documents + queries)
-    tracemalloc.start()
-    seconds, _ = timed(lambda: top_three(tokenized, documents))
-    peak = tracemalloc.get_traced_memory()[1] / 2**20
-    tracemalloc.stop()
-    print(f"BM25, {documents:,} by {queries:,}: {seconds:.0f} s, {peak:.0f} MB beyond the input")
+def bm25_memory(design: Design) -> None:
+    for documents, queries in ((20_000, 2_000), (200_000, 20_000)):
+        tokenized = texts(design, documents + queries)
+        tracemalloc.start()
+        seconds, _ = timed(partial(top_three, tokenized, documents))
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        what = f"BM25's peak memory beyond its input, {documents:,} by {queries:,}"
+        print(f"{what}: {peak:.0f} MB, in {seconds:.0f} s")
 
 
 def leakage(design: Design) -> None:

@@ -35,12 +35,12 @@ def count_terms(texts: Sequence[Sequence[str]]) -> csr_array:
     starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
     terms = np.fromiter(map(seen.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
     columns = np.argsort([seen[term] for term in sorted(seen)]).astype(np.int32)
-    counts = csr_array(
-        (np.ones(len(terms)), columns[terms], starts), shape=(len(texts), max(len(seen), 1))
-    )
-    counts = counts.tocsc().tocsr()  # sorts each row, in linear time
+    terms = columns[terms]
+    counts = csr_array((np.ones_like(terms), terms, starts), shape=(len(texts), max(len(seen), 1)))
+    counts = counts.tocsc()  # there and back sorts each row, in linear time
+    del terms
     counts.sum_duplicates()
-    return counts
+    return counts.tocsr().astype(np.float64)
 
 
 class Index:
