@@ -36,11 +36,12 @@ def count_terms(texts: Sequence[Sequence[str]]) -> csr_array:
     terms = np.fromiter(map(seen.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
     columns = np.argsort([seen[term] for term in sorted(seen)]).astype(np.int32)
     terms = columns[terms]
-    counts = csr_array((np.ones_like(terms), terms, starts), shape=(len(texts), max(len(seen), 1)))
-    counts = counts.tocsc()  # there and back sorts each row, in linear time
+    shape = len(texts), max(len(seen), 1)
+    # Going by columns and back sorts each row, in linear time.
+    by_column = csr_array((np.ones_like(terms), terms, starts), shape=shape).tocsc()
     del terms
-    counts.sum_duplicates()
-    return counts.tocsr().astype(np.float64)
+    by_column.sum_duplicates()
+    return by_column.tocsr().astype(np.float64)
 
 
 class Index:
