@@ -3,7 +3,8 @@
 Every other layer treats tokens one by one, so it runs on the packed tokens with no padding.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
@@ -37,7 +38,8 @@ class PackedPass:
             for position in range(span.start, span.stop)
         ]
         self._slots, self._columns, self.positions = torch.tensor(places, device=store.device).T
-        self._masks: dict[tuple[Span | None, int | None], torch.Tensor] = {}
+        self._masks: dict[int | None, list[torch.Tensor]] = {}
+        """By window: one for each call of the attention kernel."""
 
     def attend(
         self,
@@ -65,21 +67,29 @@ class PackedPass:
         scale: float | None,
     ) -> torch.Tensor:
         """Queries and outputs are (key head, token, head that shares it, width)."""
-        sharing, blocks = queries.shape[2], [*_blocks(self._spans)]
-        sizes = [(block.stop - block.start) * sharing for block in blocks]
-        by_block, outputs = torch.split(queries.flatten(1, 2)[None], sizes, 2), []
-        for block, own in zip(blocks, by_block, strict=True):
-            slot, start, stop = block
-            if (block, window) not in self._masks:
-                positions = torch.arange(start, stop, device=own.device)[None]
-                self._masks[block, window] = self._mask(positions, stop, window, sharing)
+        sharing, blocks = queries.shape[2], self._blocks
+        if window not in self._masks:
+            positions = torch.split(self.positions[None], [b.stop - b.start for b in blocks], 1)
+            self._masks[window] = [
+                self._mask(own, block.stop, window, sharing)
+                for block, own in zip(blocks, positions, strict=True)
+            ]
+        masks, outputs = self._masks[window], []
+        by_block = torch.split(queries.flatten(1, 2)[None], [mask.shape[2] for mask in masks], 2)
+        for (slot, _, stop), own, mask in zip(blocks, by_block, masks, strict=True):
             seen = slice(slot, slot + 1), slice(None), slice(stop)
             outputs.append(
-                scaled_dot_product_attention(
-                    own, keys[seen], values[seen], self._masks[block, window], scale=scale
-                )
+                scaled_dot_product_attention(own, keys[seen], values[seen], mask, scale=scale)
             )
         return torch.cat(outputs, 2).reshape(queries.shape)
+
+    @cached_property
+    def _blocks(self) -> list[Span]:
+        return [
+            Span(slot, at, min(at + BLOCK_TOKENS, stop))
+            for slot, start, stop in self._spans
+            for at in range(start, stop, BLOCK_TOKENS)
+        ]
 
     def _mask(
         self, positions: torch.Tensor, length: int, window: int | None, sharing: int
@@ -94,6 +104,15 @@ class PackedPass:
 class PaddedPass(PackedPass):
     """Attends for all sequences in one call, since a GPU pays more for calls than for padding."""
 
+    @cached_property
+    def _padding(self) -> tuple[slice, int, torch.Tensor, torch.Tensor]:
+        """The slots, their greatest length, each token's row, and the padded positions."""
+        first, end = self._spans[0].slot, self._spans[-1].slot + 1
+        rows, width = self._slots - first, max(span.stop - span.start for span in self._spans)
+        positions = self.positions.new_zeros(end - first, width)
+        positions[rows, self._columns] = self.positions
+        return slice(first, end), max(span.stop for span in self._spans), rows, positions
+
     def _outputs(
         self,
         queries: torch.Tensor,
@@ -103,27 +122,17 @@ class PaddedPass(PackedPass):
         scale: float | None,
     ) -> torch.Tensor:
         key_heads, _, sharing, size = queries.shape
-        first, end = self._spans[0].slot, self._spans[-1].slot + 1
-        length = max(span.stop for span in self._spans)
-        width = max(span.stop - span.start for span in self._spans)
-        rows = self._slots - first
-        if (None, window) not in self._masks:
-            positions = self.positions.new_zeros(end - first, width)
-            positions[rows, self._columns] = self.positions
-            self._masks[None, window] = self._mask(positions, length, window, sharing)
-        padded = queries.new_zeros(end - first, key_heads, width, sharing, size)
+        slots, length, rows, positions = self._padding
+        if window not in self._masks:
+            self._masks[window] = [self._mask(positions, length, window, sharing)]
+        [mask] = self._masks[window]
+        padded = queries.new_zeros(len(positions), key_heads, positions.shape[1], sharing, size)
         padded[rows, :, self._columns] = queries.transpose(0, 1)
-        seen = slice(first, end), slice(None), slice(length)
+        seen = slots, slice(None), slice(length)
         output = scaled_dot_product_attention(
-            padded.flatten(2, 3), keys[seen], values[seen], self._masks[None, window], scale=scale
+            padded.flatten(2, 3), keys[seen], values[seen], mask, scale=scale
         )
         return output.reshape(padded.shape)[rows, :, self._columns].transpose(0, 1)
-
-
-def _blocks(spans: Sequence[Span]) -> Iterator[Span]:
-    for slot, start, stop in spans:
-        for at in range(start, stop, BLOCK_TOKENS):
-            yield Span(slot, at, min(at + BLOCK_TOKENS, stop))
 
 
 def _packed_attention(
