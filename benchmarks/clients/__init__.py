@@ -1,1 +1,1 @@
-"""One judge, written for each harness. Each is run in a pack's folder, and prints its accuracy."""
+"""Programs that the benchmark times in a pack's folder. A `with_` one prints its accuracy."""
